@@ -1,0 +1,76 @@
+AC_PREREQ([2.69])
+AC_INIT([mpitrace], [0.1.0])
+AC_CONFIG_SRCDIR([otf2out/format/journal.h])
+AC_CONFIG_AUX_DIR([.build-aux])
+AC_CONFIG_MACRO_DIRS([.build-aux/m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+dnl MPITRACE_MISSING(what, Debian package, RPM package)
+AC_DEFUN([MPITRACE_MISSING],
+  [AC_MSG_ERROR([$1 not found: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL)])])
+
+AC_ARG_VAR([MPICC], [C compiler wrapper of the MPI to build for (default: mpicc)])
+AC_ARG_VAR([MPICXX], [its C++ wrapper, for the tests (default: named like MPICC)])
+AC_ARG_VAR([MPIFC], [its Fortran wrapper, or "no" (default: named like MPICC)])
+AC_ARG_VAR([MPIEXEC], [its launcher, for the tests (default: named like MPICC)])
+AC_ARG_VAR([PYTHON], [Python 3.8 or later, which generates the wrappers])
+
+: ${MPICC:=mpicc}
+AS_IF([$MPICC --version >/dev/null 2>&1], [],
+  [MPITRACE_MISSING([a working MPI compiler wrapper "$MPICC" (set MPICC=)],
+                    [libopenmpi-dev or libmpich-dev], [openmpi-devel or mpich-devel])])
+CC=$MPICC
+: ${MPICXX:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpicxx\1,'`}
+: ${MPIFC:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpif90\1,'`}
+: ${MPIEXEC:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpiexec\1,'`}
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static])
+
+AC_CHECK_HEADER([mpi.h], [],
+  [MPITRACE_MISSING([mpi.h], [libopenmpi-dev or libmpich-dev], [openmpi-devel or mpich-devel])])
+AC_CHECK_DECL([OPEN_MPI], [MPI_FLAVOUR=openmpi], [MPI_FLAVOUR=mpich], [#include <mpi.h>])
+AC_SUBST([MPI_FLAVOUR])
+
+AC_MSG_CHECKING([for the Fortran bindings of $MPIFC])
+AS_IF([test "x$MPIFC" != xno && $MPIFC --version >/dev/null 2>&1], [have_fortran=yes],
+  [have_fortran=no; MPIFC=no])
+AC_MSG_RESULT([$have_fortran])
+
+AM_PATH_PYTHON([3.8], [], [MPITRACE_MISSING([Python 3.8 or later], [python3], [python3])])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config's macros not found: install pkg-config])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [MPITRACE_MISSING([pkg-config], [pkg-config], [pkgconf])])
+PKG_CHECK_MODULES([OTF2], [otf2 >= 3.0], [],
+  [MPITRACE_MISSING([OTF2 3.0 or later], [libotf2-trace-dev], [otf2-devel])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [MPITRACE_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+PKG_CHECK_MODULES([LIBDW], [libdw libelf], [],
+  [MPITRACE_MISSING([libdw], [libdw-dev], [elfutils-devel])])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
+  [MPITRACE_MISSING([Jansson], [libjansson-dev], [jansson-devel])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+  [have_cmocka=no
+   AC_MSG_WARN([cmocka not found, so the unit tests will be skipped: install libcmocka-dev])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2"
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_ARG_ENABLE([sanitizer],
+  [AS_HELP_STRING([--enable-sanitizer=LIST], [build with -fsanitize=LIST, such as address,undefined])])
+AS_IF([test -n "$enable_sanitizer" && test "$enable_sanitizer" != no],
+  [SANITIZER=$enable_sanitizer
+   SANITIZER_FLAGS="-fsanitize=$SANITIZER -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZER])
+AC_SUBST([SANITIZER_FLAGS])
+
+AC_CONFIG_FILES([Makefile tests/build.ini])
+AC_OUTPUT

@@ -1,0 +1,51 @@
+/* From journals to an OTF2 archive, or to profile.json. The only way into the conversion, for the
+ * library and for mpitrace-recover.
+ *
+ * Nothing here prints, exits or touches signals: it runs inside the application.
+ */
+#ifndef MPITRACE_OTF2OUT_CONVERT_H
+#define MPITRACE_OTF2OUT_CONVERT_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARCHIVE_NAME "trace" /* DIR/trace.otf2, DIR/trace.def and DIR/trace/ */
+
+/* What libotf2 holds for each location that is open for writing. */
+enum { CONVERTER_WRITER_BYTES = 4608 << 10 };
+
+struct conversion_result {
+    bool profile;   /* the output is profile.json */
+    uint64_t bytes; /* of the whole output */
+    uint32_t ranks;
+    char error[512];    /* why it failed, in one line; the journals are then untouched */
+    char losses[1024];  /* lines on missing ranks, damaged chunks and early ends, or empty */
+    char summary[2048]; /* of a profile: a few lines on where the time went */
+};
+
+/* One rank's conversion. Any thread may use it, one at a time. */
+struct converter;
+
+/* Opens a journal, which may still be growing. At most `writers` locations are converted as it
+ * grows, and the others at the end. Makes no MPI call. Null if memory is short. */
+struct converter *converter_open(const char *journal_path, const char *directory, unsigned writers);
+
+/* Converts one more chunk. False if there is none yet, or after an error. Makes no MPI call. */
+bool converter_step(struct converter *converter);
+
+/* Converts the rest, writes the definitions and frees the converter. Collective over `team`, whose
+ * ranks are those of the journals; a rank without a journal passes null. Returns the same on all
+ * ranks, and fills `result` on rank 0. The anchor file appears last, and only if all went well;
+ * then the journals are deleted, unless kept. */
+bool converter_finish(struct converter *converter, const char *directory, MPI_Comm team,
+                      bool keep_journal, struct conversion_result *result);
+
+/* The same for all journals in `directory`, shared among any number of processes. With
+ * MPI_COMM_NULL it works alone and makes no MPI call. The journals of a job that has not ended are
+ * always kept. */
+bool convert_directory(const char *directory, MPI_Comm team, bool keep_journal,
+                       struct conversion_result *result);
+
+#endif

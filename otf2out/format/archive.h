@@ -1,0 +1,94 @@
+/* What an mpitrace archive says beyond OTF2's standard records: the names of our attributes,
+ * properties and marker regions. The converter writes them and the analyzer reads them, by name.
+ * A trace without any of them is an ordinary OTF2 trace.
+ *
+ * Request ids are unique within a rank: one thread may complete what another posted.
+ */
+#ifndef MPITRACE_FORMAT_ARCHIVE_H
+#define MPITRACE_FORMAT_ARCHIVE_H
+
+/* On the ENTER of an MPI call. CALLING_CONTEXT: its region names the calling function, its source
+ * code location is undefined without debug information, and its parents are the callers. */
+#define ATTRIBUTE_CALL_SITE "mpitrace::call_site"
+
+/* Properties of a calling context. */
+#define CONTEXT_ADDRESS "mpitrace::address" /* STRING "module+0x1a2b", where there is no line */
+#define CONTEXT_APPROXIMATE_LINE "mpitrace::approximate_line" /* UINT8 1 */
+
+/* On a LEAVE whose region stands for several calls: empty polls, a spin on MPI_Wtime, or calls
+ * before MPI_Init. The rest of the region's span is the application's. Where polls alternate,
+ * their regions share the run's span, one after the other. */
+#define ATTRIBUTE_CALLS "mpitrace::calls"           /* UINT64 */
+#define ATTRIBUTE_CALL_TICKS "mpitrace::call_ticks" /* UINT64, see RANK_TICKS_PER_SECOND */
+/* On the LEAVE of a test or probe that found nothing, merged or not. UINT8 1. */
+#define ATTRIBUTE_EMPTY_POLL "mpitrace::empty_poll"
+
+/* A channel. On the LEAVE of a probe: the message that it found. A matched probe also holds the
+ * MPI_IRECV_REQUEST, whose MPI_IRECV is in MPI_Mrecv or in the call that completes MPI_Imrecv. */
+#define ATTRIBUTE_COMM "mpitrace::comm" /* COMM */
+#define ATTRIBUTE_PEER "mpitrace::peer" /* UINT32, a rank in that communicator; absent if any */
+#define ATTRIBUTE_TAG "mpitrace::tag"   /* UINT32; absent if any */
+
+/* On a LEAVE. UINT64: bytes exchanged with another job, whose ranks have no location here. */
+#define ATTRIBUTE_OUTSIDE_BYTES "mpitrace::outside_bytes"
+
+/* On the LEAVE of a blocking call that is collective but has no OTF2 collective record, such as
+ * MPI_Comm_split and MPI_File_open. COMM. Such calls match in order, apart from the others. */
+#define ATTRIBUTE_COLLECTIVE_ON "mpitrace::collective_on"
+
+/* On MPI_ISEND and MPI_IRECV of a partitioned transfer, and on NON_BLOCKING_COLLECTIVE_COMPLETE of
+ * a persistent collective. UINT64 from 1: the request's place, in order of creation, among those
+ * of its channel or communicator. Each lane matches apart from the others and from lane 0. */
+#define ATTRIBUTE_LANE "mpitrace::lane"
+
+/* On the end or completion of a neighbour collective. GROUP: the ranks that it receives from, as
+ * a COMM_GROUP. Its region's role is COLL_OTHER. */
+#define ATTRIBUTE_SOURCES "mpitrace::sources"
+
+/* On BUFFER_FLUSH. UINT8. */
+#define ATTRIBUTE_PAUSE_CAUSE "mpitrace::pause_cause"
+enum pause_cause {
+    PAUSE_BUFFER_WAIT = 1, /* no buffer was free */
+    PAUSE_SYNC_FLUSH = 2,  /* the thread wrote its buffers itself */
+    PAUSE_FLUSHER_CPU = 3, /* the flusher ran on the thread's CPU; the start is an estimate */
+    PAUSE_BOOKKEEPING = 4  /* the tracer looked up a new call site or set up a thread */
+};
+
+/* Marker regions have no length, paradigm MEASUREMENT_SYSTEM and role ARTIFICIAL. The first two
+ * carry an operation and its channel on their ENTER. */
+#define ATTRIBUTE_OPERATION "mpitrace::operation" /* UINT8 */
+enum operation { OPERATION_SEND = 1, OPERATION_RECEIVE = 2, OPERATION_COLLECTIVE = 3 };
+
+/* ATTRIBUTE_CALLS operations that a filter or MPI_Pcontrol hid, in ATTRIBUTE_LANE if present. They
+ * come after the rank's earlier operations on that channel and before its later ones. */
+#define REGION_SKIPPED "MPITRACE SKIPPED"
+/* Inside an unfinished call: one thing that it was given to wait for. */
+#define REGION_AWAITING "MPITRACE AWAITING"
+/* Holds the completions, by a hidden call, of requests whose start was recorded. */
+#define REGION_HIDDEN "MPITRACE HIDDEN"
+/* Events of this location were lost here, so later operations cannot be matched by order. */
+#define REGION_LOST "MPITRACE LOST"
+
+/* On the LEAVE of a call, or run of polls, that was still going on when the rank was last seen
+ * alive, which is the LEAVE's time. UINT8 1. */
+#define ATTRIBUTE_UNFINISHED "mpitrace::unfinished"
+
+/* Marked phases are regions with paradigm USER and role CODE. */
+
+/* Properties of a rank's location group. */
+#define RANK_TICKS_PER_SECOND "mpitrace::ticks_per_second"     /* DOUBLE, of the rank's own clock */
+#define RANK_CALL_COST_S "mpitrace::call_cost_s"               /* DOUBLE, added to each call */
+#define RANK_CALL_COST_INSIDE_S "mpitrace::call_cost_inside_s" /* DOUBLE, the part inside it */
+#define RANK_CLOCK_ERROR_S "mpitrace::clock_error_s"           /* DOUBLE, bound on the offset */
+/* STRING: "finalize", "abort", "exit", "signal 11", "size limit", "write error", "no memory",
+ * "unknown" (killed, or still running) or "missing" (no journal). */
+#define RANK_ENDING "mpitrace::ending"
+
+/* Properties of the archive. Each setting of the run is one, as "MPITRACE::FLUSH" = "async" for
+ * MPITRACE_FLUSH; sizes are in bytes, and a setting without a value is absent. */
+#define ARCHIVE_SETTING_PREFIX "MPITRACE::"
+#define ARCHIVE_PROGRAM "MPITRACE::PROGRAM"
+#define ARCHIVE_FORMAT "MPITRACE::FORMAT"
+#define ARCHIVE_FORMAT_VERSION "1"
+
+#endif

@@ -1,0 +1,200 @@
+/* The journal: what one rank appends to disk while it runs, and all that the converter needs.
+ *
+ * A journal is a row of chunks, each a header and a payload. Payloads hold unsigned LEB128
+ * numbers; a signed one is zigzag coded, and a string is its length and its bytes. Times are ticks
+ * of the rank's own clock. Ids are the rank's own and count from 0, unless said otherwise. A
+ * definition precedes, in the file, every chunk that uses it.
+ */
+#ifndef MPITRACE_FORMAT_JOURNAL_H
+#define MPITRACE_FORMAT_JOURNAL_H
+
+#include <stdint.h>
+
+#define JOURNAL_FOLDER "journal"              /* in the output directory */
+#define JOURNAL_FILE_FORMAT "rank-%u.journal" /* in that folder */
+
+enum { JOURNAL_MAGIC = 0x4a54504d /* "MPTJ" */, JOURNAL_VERSION = 1 };
+enum { JOURNAL_MAX_PAYLOAD_BYTES = 1 << 24, JOURNAL_MAX_NUMBER_BYTES = 10 };
+
+enum chunk_kind {
+    /* Definitions. The first chunk is one, and begins with DEFINE_RANK. */
+    CHUNK_DEFINITIONS = 1,
+    /* Whole items, `offset` bytes into block number `block` of a thread. A block begins with
+     * ITEM_SYNC, so a lost chunk costs no more than the rest of its block. */
+    CHUNK_EVENTS = 2,
+    /* What a thread had not yet put in its block: items, from an ITEM_SYNC on. They end the
+     * thread's events if these stop at `block` and `offset`; otherwise they are outdated. */
+    CHUNK_PROGRESS = 3,
+    /* Pauses that the flusher caused: (thread, start, length) each, in order of time. */
+    CHUNK_PAUSES = 4
+};
+
+enum { CHUNK_DEFLATED = 1 }; /* the payload is one zlib stream */
+
+/* Little-endian. The magic lets a reader find the next chunk after a damaged one. */
+struct chunk_header {
+    uint32_t magic;
+    uint32_t crc; /* CRC-32 of the rest of the header and the stored payload */
+    uint16_t version;
+    uint8_t kind;
+    uint8_t flags;
+    uint32_t stored_bytes;
+    uint32_t raw_bytes;
+    uint32_t thread; /* 0 initialised MPI */
+    uint32_t block;
+    uint32_t offset;
+};
+
+/* A definition is its kind, the length in bytes of its fields, and the fields. A reader passes
+ * over kinds and trailing fields that it does not know. "id+1" is 0 for none. */
+enum definition_kind {
+    /* rank, ranks, job (equal on all ranks of a run), pid, profile (1: no events), clock domain
+     * (equal where ranks read the same counter), host string, program string */
+    DEFINE_RANK = 1,
+    DEFINE_SETTING = 2, /* name string without "MPITRACE_", value string */
+    /* ticks, monotonic ns, Unix ns, read together. At least two are in the first chunk, and one
+     * follows about every second: they give the clock's rate and the last sign of life. */
+    DEFINE_CLOCK_SAMPLE = 3,
+    /* own ticks, rank 0's ticks at that moment, error bound in ns, rank 0's ticks per second.
+     * One at the start and one at the end; none in a run that never called MPI_Init. */
+    DEFINE_CLOCK_OFFSET = 4,
+    DEFINE_CALL_COST = 5, /* picoseconds added per call, the part between enter and leave */
+    DEFINE_THREAD = 6,    /* thread, kernel's thread id */
+    DEFINE_ROUTINE = 7,   /* id (sparse), OTF2 region role, name string, family string */
+    DEFINE_MODULE = 8,    /* id, path string, build id string (raw bytes, may be empty) */
+    /* id, caller's frame id+1, module id+1, return address less the module's load bias */
+    DEFINE_FRAME = 9,
+    /* id (shared with DEFINE_FRAME), caller's frame id+1, line, function string, file string */
+    DEFINE_SOURCE_FRAME = 10,
+    DEFINE_SITE = 11, /* id, routine, frame id+1 */
+    /* id, key, parent id+1, shape, own rank, own group's size, remote group's size. Members give
+     * one communicator the same key, and the converter assembles its groups from their ranks.
+     * Ids 0 and 1 are MPI_COMM_WORLD and MPI_COMM_SELF. */
+    DEFINE_COMM = 12,
+    DEFINE_COMM_NAME = 13,   /* comm, name string; the last one holds */
+    DEFINE_GROUP = 14,       /* id, size, that many ranks in MPI_COMM_WORLD */
+    DEFINE_WINDOW = 15,      /* id, key, comm */
+    DEFINE_WINDOW_NAME = 16, /* window, name string */
+    DEFINE_FILE = 17,        /* id, key, comm id+1, path string: one opening of a file */
+    DEFINE_PHASE = 18,       /* id, name string */
+    /* Profile mode: thread, site, calls, ticks, bytes, calls that a trace would merge, items that
+     * it would add, number of size classes, then (class, calls) each. Class 0 is no bytes and
+     * class k starts at 2^(k-1). A later one for the same thread and site replaces it. */
+    DEFINE_TOTALS = 19,
+    /* Profile mode: ticks at the first event, the return from MPI_Init, the entry of
+     * MPI_Finalize (0 if none) and the last event. */
+    DEFINE_SPAN = 20,
+    /* enum ending, detail (signal, errno or error code). The last one holds, but one that a
+     * CHUNK_EVENTS follows by over a second was survived. */
+    DEFINE_ENDING = 21
+};
+
+enum comm_shape { COMM_INTRA = 0, COMM_SELF = 1, COMM_INTER_SIDE_A = 2, COMM_INTER_SIDE_B = 3 };
+
+enum ending {
+    ENDING_FINALIZE = 1,
+    ENDING_ABORT = 2,
+    ENDING_EXIT = 3,
+    ENDING_SIGNAL = 4,
+    ENDING_SIZE_LIMIT = 5,
+    ENDING_WRITE_ERROR = 6,
+    ENDING_NO_MEMORY = 7
+};
+
+/* An item is a number that gives its kind, and a fixed count of numbers. From ITEM_CALL up, the
+ * kind also gives a site.
+ *
+ * "gap" is the ticks since the thread's clock, which moves to the item's end. "request" is the
+ * signed difference from the last request id in the block, which starts at 0. "peer+1" and "tag+1"
+ * are 0 for a wildcard. "root" is an OTF2_CollectiveRoot plus 3, modulo 2^32.
+ *
+ * Details follow the ITEM_CALL or ITEM_CLOSE that they belong to, those of its entry first. Only
+ * ITEM_SYNC and ITEM_PAUSE may come between them. */
+#define JOURNAL_ITEMS(X)                                                                           \
+    X(SYNC, 0, 1)         /* ticks: sets the thread's clock */                                     \
+    X(OPEN, 1, 2)         /* site, gap: enters a call that has calls inside, or never ended */     \
+    X(CLOSE, 2, 1)        /* gap: leaves it */                                                     \
+    X(PAUSE, 3, 3)        /* enum pause_cause, start ticks, length: leaves the clock alone */      \
+    X(PHASE_BEGIN, 4, 2)  /* phase, gap */                                                         \
+    X(PHASE_END, 5, 2)    /* phase, gap */                                                         \
+    X(RECORDING, 6, 2)    /* 1 on or 0 off, gap */                                                 \
+    X(HIDDEN, 7, 1)       /* gap: a hidden call, for the completions that follow */                \
+    X(SKIPPED, 8, 6)      /* enum operation, comm, peer, tag, lane, count: at the clock */         \
+    X(MERGED, 9, 2)       /* calls, ticks inside them */                                           \
+    X(EMPTY_POLL, 10, 0)  /* */                                                                    \
+    X(AWAITING, 11, 4)    /* enum operation, comm, peer+1, tag+1 */                                \
+    X(UNFINISHED, 12, 0)  /* */                                                                    \
+    X(SEND, 13, 4)        /* comm, peer, tag, bytes */                                             \
+    X(RECV, 14, 4)        /* comm, peer, tag, bytes */                                             \
+    X(ISEND, 15, 5)       /* request, comm, peer, tag, bytes */                                    \
+    X(ISEND_DONE, 16, 1)  /* request */                                                            \
+    X(IRECV, 17, 1)       /* request */                                                            \
+    X(IRECV_DONE, 18, 5)  /* request, comm, peer, tag, bytes */                                    \
+    X(CANCELLED, 19, 1)   /* request */                                                            \
+    X(PROBED, 20, 3)      /* comm, peer, tag */                                                    \
+    X(LANE, 21, 1)        /* lane of the next ISEND, IRECV_DONE or ICOLLECTIVE_DONE */             \
+    X(SOURCES, 22, 1)     /* group of the next COLLECTIVE or ICOLLECTIVE_DONE */                   \
+    X(COLLECTIVE, 23, 5)  /* OTF2_CollectiveOp, comm, root, bytes sent, bytes received */          \
+    X(ICOLLECTIVE, 24, 1) /* request */                                                            \
+    X(ICOLLECTIVE_DONE, 25, 6) /* request, then as COLLECTIVE */                                   \
+    X(COLLECTIVE_ON, 26, 1)    /* comm */                                                          \
+    X(COMM_CREATE, 27, 1)      /* comm */                                                          \
+    X(COMM_FREE, 28, 1)        /* comm */                                                          \
+    X(OUTSIDE_BYTES, 29, 1)    /* bytes */                                                         \
+    X(WIN_CREATE, 30, 2)       /* window, 1 if MPI allocated its memory */                         \
+    X(WIN_FREE, 31, 2)         /* window, 1 if MPI allocated its memory */                         \
+    X(WIN_FENCE, 32, 1)        /* window */                                                        \
+    X(WIN_GROUP_SYNC, 33, 3)   /* window, enum group_sync, group */                                \
+    X(WIN_LOCK, 34, 3)         /* window, target+1 (0: all), OTF2_LockType */                      \
+    X(WIN_UNLOCK, 35, 2)       /* window, target+1 */                                              \
+    X(WIN_FLUSH, 36, 3)        /* window, target+1, 1 if complete at the target too */             \
+    X(WIN_SYNC, 37, 2)         /* window, own rank in it */                                        \
+    X(RMA, 38, 5)              /* enum rma_kind, window, target, bytes sent, bytes received */     \
+    X(RMA_REQUEST, 39, 1)      /* request of the next RMA */                                       \
+    X(RMA_DONE, 40, 2)         /* request, window */                                               \
+    X(FILE_OPEN, 41, 4)        /* file, OTF2_IoAccessMode, IoCreationFlag, IoStatusFlag */         \
+    X(FILE_CLOSE, 42, 1)       /* file */                                                          \
+    X(FILE_DELETE, 43, 1)      /* file, defined for its path alone */                              \
+    X(FILE_SEEK, 44, 4)        /* file, signed offset, OTF2_IoSeekOption, resulting offset */      \
+    X(IO, 45, 5)       /* file, OTF2_IoOperationMode, IoOperationFlag, bytes asked, bytes done */  \
+    X(IO_START, 46, 5) /* request, file, mode, flags, bytes asked */                               \
+    X(IO_DONE, 47, 3)  /* request, file, bytes done */
+
+enum item_kind {
+#define X(name, number, fields) ITEM_##name = (number),
+    JOURNAL_ITEMS(X)
+#undef X
+        ITEM_CALL = 64 /* plus the site: gap, length */
+};
+
+enum { JOURNAL_MAX_FIELDS = 6 };
+
+enum group_sync { GROUP_POST = 0, GROUP_START = 1, GROUP_COMPLETE = 2, GROUP_WAIT = 3 };
+
+enum rma_kind {
+    RMA_PUT = 0,
+    RMA_GET = 1,
+    RMA_ACCUMULATE = 2,
+    RMA_GET_ACCUMULATE = 3,
+    RMA_COMPARE_AND_SWAP = 4
+};
+
+static inline uint8_t *journal_put_number(uint8_t *at, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (uint8_t)(number | 0x80);
+    *at++ = (uint8_t)number;
+    return at;
+}
+
+static inline uint64_t journal_zigzag(int64_t number)
+{
+    return ((uint64_t)number << 1) ^ (number < 0 ? UINT64_MAX : 0);
+}
+
+static inline int64_t journal_unzigzag(uint64_t number)
+{
+    return (int64_t)((number >> 1) ^ (0 - (number & 1)));
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* profile.json, which MPITRACE_MODE=profile leaves and the analyzer reads. Times are seconds,
+ * summed over ranks and threads; by_rank has one entry per rank.
+ *
+ *   format        PROFILE_FORMAT
+ *   version       PROFILE_VERSION
+ *   run           program, ranks, complete, start_unix_s, wall_s, span_s (the ranks' summed spans)
+ *   routines[]    name, family, calls, time_s, bytes, trace_bytes, by_rank[], sizes[]
+ *   call_sites[]  routine, function, file, line, calls, time_s, bytes, sizes[]
+ *
+ * A call site without debug information has address ("module+0x1a2b") for file and line. sizes[]
+ * holds {min_bytes, calls} for each class in use: 0, then powers of two, each up to the next.
+ * trace_bytes estimates what the routine would add to an archive. family is a name that
+ * MPITRACE_EXCLUDE accepts.
+ */
+#ifndef MPITRACE_FORMAT_PROFILE_H
+#define MPITRACE_FORMAT_PROFILE_H
+
+#define PROFILE_FILE_NAME "profile.json"
+#define PROFILE_FORMAT "mpitrace-profile"
+#define PROFILE_VERSION 1
+
+#endif

@@ -1,0 +1,29 @@
+/* Appends chunks to a journal file. One thread at a time. Appending allocates nothing, so it also
+ * works while the process is dying. */
+#ifndef MPITRACE_JOURNAL_WRITER_H
+#define MPITRACE_JOURNAL_WRITER_H
+
+#include "otf2out/format/journal.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct journal_writer;
+
+/* Creates the file, which must not exist, and holds a shared flock on it until it is closed: that
+ * is how a reader knows that the rank is alive. Null, with errno set, on failure. */
+struct journal_writer *journal_writer_create(const char *path, bool deflate);
+
+/* Takes kind, thread, block and offset from `header`. Returns 0 or an errno value. */
+int journal_writer_append(struct journal_writer *writer, struct chunk_header header,
+                          const uint8_t *payload, size_t bytes);
+
+uint64_t journal_writer_bytes(const struct journal_writer *writer);
+
+/* In the child of a fork: lets go of the file and does nothing else. */
+void journal_writer_disown(struct journal_writer *writer);
+
+/* Returns 0 or an errno value. */
+int journal_writer_close(struct journal_writer *writer);
+
+#endif

@@ -1,0 +1,2 @@
+include tests/analyzer/local.mk
+include tests/otf2out/local.mk

@@ -1,0 +1,40 @@
+"""The build under test, and how to start MPI jobs that stay on this machine."""
+import configparser
+import os
+import subprocess
+
+TIMEOUT_S = 120
+
+LOCAL_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "UCX_TLS": "sm,self",
+    "FI_PROVIDER": "shm",
+}
+
+
+class Build:
+    def __init__(self, directory, scratch):
+        parser = configparser.ConfigParser()
+        parser.read_string((directory / "tests/build.ini").read_text())
+        self.settings = parser["build"]
+        self.flavour = self.settings["flavour"]
+        self.directory = directory
+        self.scratch = scratch
+        self.library = directory / ".libs/libmpitrace.so"
+        self.stats = directory / "mpitrace-stats"
+        self.recover = directory / "mpitrace-recover"
+
+    def launcher(self):
+        local = {"openmpi": ["--oversubscribe", "--bind-to", "none"], "mpich": ["-iface", "lo"]}
+        return ["timeout", "-k", "5", str(TIMEOUT_S), self.settings["mpiexec"],
+                *local[self.flavour]]
+
+    def mpirun(self, ranks, *command, **options):
+        return subprocess.run([*self.launcher(), "-n", str(ranks), *map(str, command)],
+                              env={**os.environ, **LOCAL_MPI}, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, **options)
