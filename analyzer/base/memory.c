@@ -1,0 +1,60 @@
+#include "analyzer/base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void give_up(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    /* Never unlocked, so that a second thread in the same trouble adds no second line. */
+    flockfile(stderr);
+    fputs("mpitrace-stats: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    _exit(1);
+}
+
+static void *or_give_up(void *memory)
+{
+    if (!memory)
+        give_up("out of memory; raise the limit, or spread the analysis with mpirun");
+    return memory;
+}
+
+size_t checked_product(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 62)
+        or_give_up(NULL);
+    return bytes;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    size_t bytes = checked_product(count, size);
+    return or_give_up(calloc(bytes ? bytes : 1, 1));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    size_t bytes = checked_product(count, size);
+    return or_give_up(realloc(memory, bytes ? bytes : 1));
+}
+
+char *format_text_v(const char *format, va_list arguments)
+{
+    char *text;
+    return or_give_up(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_v(format, arguments);
+    va_end(arguments);
+    return text;
+}

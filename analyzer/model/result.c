@@ -1,0 +1,59 @@
+#include "analyzer/model/result.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+
+struct result_block {
+    struct result_block *next;
+    max_align_t data[];
+};
+
+struct result *result_new(void)
+{
+    return allocate(1, sizeof(struct result));
+}
+
+void result_free(struct result *result)
+{
+    if (!result)
+        return;
+    while (result->blocks) {
+        struct result_block *next = result->blocks->next;
+        free(result->blocks);
+        result->blocks = next;
+    }
+    free(result->warnings);
+    free(result);
+}
+
+void *result_alloc(struct result *result, size_t count, size_t size)
+{
+    struct result_block *block = allocate(1, sizeof *block + checked_product(count, size));
+    block->next = result->blocks;
+    result->blocks = block;
+    return block->data;
+}
+
+const char *result_string(struct result *result, const char *text)
+{
+    if (!text)
+        return NULL;
+    size_t size = strlen(text) + 1;
+    return memcpy(result_alloc(result, size, 1), text, size);
+}
+
+void result_warn(struct result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_v(format, arguments);
+    va_end(arguments);
+    result->warnings =
+        reallocate(result->warnings, result->warning_count + 1, sizeof *result->warnings);
+    result->warnings[result->warning_count++] = result_string(result, text);
+    free(text);
+}
