@@ -1,5 +1,6 @@
 """The build under test, and how to start MPI jobs that stay on this machine."""
 import configparser
+import copy
 import os
 import subprocess
 
@@ -10,6 +11,7 @@ LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_osc": "sm,pt2pt",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "UCX_TLS": "sm,self",
@@ -28,6 +30,12 @@ class Build:
         self.library = directory / ".libs/libmpitrace.so"
         self.stats = directory / "mpitrace-stats"
         self.recover = directory / "mpitrace-recover"
+
+    def with_mpi(self, flavour, mpiexec):
+        """The same build, started by another MPI's launcher."""
+        other = copy.copy(self)
+        other.flavour, other.settings = flavour, {**self.settings, "mpiexec": mpiexec}
+        return other
 
     def launcher(self):
         local = {"openmpi": ["--oversubscribe", "--bind-to", "none"], "mpich": ["-iface", "lo"]}
