@@ -1,5 +1,6 @@
 #include <mpi.h>
 #include <mpitrace.h>
+#include <stddef.h>
 
 int main(void)
 {

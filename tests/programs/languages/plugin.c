@@ -1,5 +1,6 @@
 /* A library that brings MPI with it when host.c opens it. */
 #include <mpi.h>
+#include <stddef.h>
 
 void run(void);
 
