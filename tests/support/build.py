@@ -11,7 +11,7 @@ LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_osc": "sm,pt2pt",
+    "OMPI_MCA_osc": "^ucx",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "UCX_TLS": "sm,self",

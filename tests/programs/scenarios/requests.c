@@ -172,7 +172,7 @@ SCENARIO(visible_effects)
     SHOW(MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE));
     SHOW(MPI_Request_free(&request));
     SHOW(MPI_Bcast(in, 1, MPI_INT, 99, WORLD));
-    SHOW(MPI_Allreduce(out, in, 1, MPI_DATATYPE_NULL, MPI_SUM, WORLD));
+    SHOW(MPI_Allgather(out, 1, MPI_DATATYPE_NULL, in, 1, MPI_INT, WORLD));
     SHOW(MPI_Barrier(MPI_COMM_NULL));
     SHOW(MPI_Comm_dup(MPI_COMM_NULL, &comm));
     SHOW(MPI_Comm_free(&comm));
