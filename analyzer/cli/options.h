@@ -1,0 +1,26 @@
+/* The command line of mpitrace-stats. */
+#ifndef MPITRACE_CLI_OPTIONS_H
+#define MPITRACE_CLI_OPTIONS_H
+
+#include "analyzer/analyze.h"
+#include "analyzer/report/view.h"
+
+enum { EXIT_USAGE = 2 };
+
+enum action { ACTION_REPORT, ACTION_DIFF, ACTION_HELP, ACTION_VERSION };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
+
+struct options {
+    enum action action;
+    enum format format;
+    const char *inputs[2];
+    const char *output; /* or NULL */
+    struct analysis_options analysis;
+    struct view view;
+};
+
+/* Returns NULL, or a line that says what is wrong; free it. */
+char *parse_options(int argc, char **argv, struct options *options);
+void options_free(struct options *options);
+
+#endif

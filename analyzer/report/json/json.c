@@ -1,0 +1,130 @@
+#include "analyzer/report/json/json.h"
+
+#include "analyzer/report/json/figures.h"
+
+enum { SCHEMA = 1 };
+
+static const char *const link_kinds[] = {"send", "receive", "put", "get"};
+static const char *const awaited_kinds[] = {"receiver", "sender", "collective"};
+static const char *const pause_keys[PAUSE_CAUSES] = {"unknown", "buffer_wait", "sync_flush",
+                                                     "flusher_cpu", "bookkeeping"};
+
+// clang-format off
+static const struct field message_fields[] = {
+    FIELD(messages, matched), FIELD(messages, unmatched_sends), FIELD(messages, unmatched_receives),
+    FIELD(messages, hidden), FIELD(messages, cancelled), FIELD(messages, wrong_order),
+    FIELD(messages, incomplete_collectives), FIELD(messages, clock_violations),
+    FIELD(messages, worst_violation_s), FIELD(messages, sizes), {0}};
+static const struct field comm_fields[] = {FIELD(comm, name), FIELD(comm, size), {0}};
+static const struct field traffic_fields[] = {
+    FIELD(traffic, from), FIELD(traffic, to), FIELD(traffic, transfers), FIELD(traffic, bytes), {0}};
+static const struct field link_fields[] = {
+    FIELD_AS(FIELD_SITE, link, site, ), FIELD_AS(FIELD_CHOICE, link, kind, .choices = link_kinds),
+    FIELD(link, rank), FIELD(link, peer), FIELD(link, transfers), FIELD(link, bytes), {0}};
+static const struct field file_fields[] = {
+    FIELD(file_io, name), FIELD(file_io, ranks), FIELD(file_io, reads), FIELD(file_io, read_bytes),
+    FIELD(file_io, read_s), FIELD(file_io, writes), FIELD(file_io, written_bytes),
+    FIELD(file_io, write_s), {0}};
+static const struct field pause_fields[] = {
+    FIELD(pauses, count), FIELD(pauses, time_s), FIELD(pauses, longest_s), {0}};
+static const struct field flush_fields[] = {
+    FIELD(flush, call_cost_s), FIELD(flush, call_cost_known), FIELD(flush, passed_on_s),
+    FIELD(flush, estimated_transfers), FIELD(flush, stretched_polls),
+    FIELD(flush, estimated_pause_s), {0}};
+static const struct field rank_flush_fields[] = {
+    FIELD(rank_flush, call_cost_s), FIELD(rank_flush, passed_on_s), {0}};
+static const struct field last_call_fields[] = {
+    FIELD(last_call, rank), FIELD(last_call, thread), FIELD_AS(FIELD_SITE, last_call, site, ),
+    FIELD(last_call, unfinished), FIELD(last_call, entered_at_s), FIELD(last_call, last_seen_at_s),
+    {0}};
+static const struct field awaited_fields[] = {
+    FIELD_AS(FIELD_CHOICE, awaited, kind, .choices = awaited_kinds), FIELD(awaited, peer),
+    FIELD(awaited, absent), FIELD(awaited, tag), FIELD_AS(FIELD_COMM, awaited, comm, ), {0}};
+// clang-format on
+
+static json_t *pauses_of(const struct result *result, const struct pauses *all,
+                         const struct pauses *by_cause)
+{
+    json_t *causes = json_object();
+    for (int cause = 0; cause < PAUSE_CAUSES; cause++)
+        json_object_set_new(causes, pause_keys[cause],
+                            json_record(result, pause_fields, &by_cause[cause]));
+    return json_pack("{so so so so}", "pauses", json_count(all->count), "paused_s",
+                     json_figure(all->time_s), "longest_s", json_figure(all->longest_s), "by_cause",
+                     causes);
+}
+
+static json_t *flush_of(const struct result *result)
+{
+    const struct flush *flush = &result->flush;
+    json_t *object = pauses_of(result, &flush->all, flush->by_cause);
+    json_t *by_rank = json_array(), *ranks = json_array();
+    for (uint32_t i = 0; i < result->run.ranks; i++) {
+        const struct rank_flush *rank = &flush->by_rank[i];
+        json_t *row = pauses_of(result, &rank->all, rank->by_cause);
+        json_array_append_new(ranks, json_add_fields(row, result, rank_flush_fields, rank));
+        json_array_append_new(by_rank, json_figure(rank->all.time_s));
+    }
+    json_object_set_new(object, "by_rank", by_rank);
+    json_object_set_new(object, "ranks", ranks);
+    return json_add_fields(object, result, flush_fields, flush);
+}
+
+static void add_ending(json_t *report, const struct result *result)
+{
+    json_t *calls = json_array(), *cycle = json_array();
+    for (size_t i = 0; i < result->last_call_count; i++) {
+        const struct last_call *call = &result->last_calls[i];
+        json_t *row = json_record(result, last_call_fields, call);
+        json_object_set_new(
+            row, "awaited",
+            JSON_RECORDS(result, awaited_fields, call->awaited, call->awaited_count));
+        json_array_append_new(calls, row);
+    }
+    for (size_t i = 0; i < result->deadlock_length; i++)
+        json_array_append_new(cycle, json_integer(result->deadlock[i]));
+    json_object_set_new(report, "last_calls", calls);
+    json_object_set_new(report, "deadlock", cycle);
+}
+
+static void add_trace_parts(json_t *report, const struct result *result)
+{
+    json_t *settings = json_object();
+    for (size_t i = 0; i < result->setting_count; i++)
+        json_object_set_new(settings, result->settings[i].name,
+                            json_string(result->settings[i].value));
+    json_object_set_new(report, "settings", settings);
+    json_object_set_new(report, "comms",
+                        JSON_RECORDS(result, comm_fields, result->comms, result->comm_count));
+    json_object_set_new(report, "files",
+                        JSON_RECORDS(result, file_fields, result->files, result->file_count));
+    json_object_set_new(report, "matrix",
+                        JSON_RECORDS(result, traffic_fields, result->matrix, result->matrix_count));
+    json_object_set_new(report, "links",
+                        JSON_RECORDS(result, link_fields, result->links, result->link_count));
+    add_ending(report, result);
+}
+
+void write_json(FILE *out, const struct result *result)
+{
+    json_t *report = json_pack("{si}", "schema", SCHEMA), *warnings = json_array();
+    json_add_figures(report, result, &result->measured);
+    if (result->has.messages)
+        json_object_set_new(report, "messages",
+                            json_record(result, message_fields, &result->messages));
+    if (result->has.flush)
+        json_object_set_new(report, "flush", flush_of(result));
+    if (result->has.corrected) {
+        json_t *corrected = json_object();
+        json_add_figures(corrected, result, &result->corrected);
+        json_object_set_new(report, "corrected", corrected);
+    }
+    if (result->has.events)
+        add_trace_parts(report, result);
+    for (size_t i = 0; i < result->warning_count; i++)
+        json_array_append_new(warnings, json_pack("{ss}", "text", result->warnings[i]));
+    json_object_set_new(report, "warnings", warnings);
+    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(16));
+    fputc('\n', out);
+    json_decref(report);
+}
