@@ -19,7 +19,8 @@ enum { CONVERTER_WRITER_BYTES = 4608 << 10 };
 struct conversion_result {
     bool profile;   /* the output is profile.json */
     uint64_t bytes; /* of the whole output */
-    uint32_t ranks;
+    uint32_t ranks; /* 0 if the output was there already, and nothing was left to convert */
+    bool journals_kept;
     char error[512];    /* why it failed, in one line; the journals are then untouched */
     char losses[1024];  /* lines on missing ranks, damaged chunks and early ends, or empty */
     char summary[2048]; /* of a profile: a few lines on where the time went */
@@ -35,10 +36,11 @@ struct converter *converter_open(const char *journal_path, const char *directory
 /* Converts one more chunk. False if there is none yet, or after an error. Makes no MPI call. */
 bool converter_step(struct converter *converter);
 
-/* Converts the rest, writes the definitions and frees the converter. Collective over `team`, whose
- * ranks are those of the journals; a rank without a journal passes null. Returns the same on all
- * ranks, and fills `result` on rank 0. The anchor file appears last, and only if all went well;
- * then the journals are deleted, unless kept. */
+/* Converts the rest, writes the definitions and frees the converter. Collective over `team`, which
+ * carries no other messages, or is MPI_COMM_NULL for a process on its own; a rank without a journal
+ * passes null. Returns the same on all ranks, and fills `result` on rank 0. The anchor file appears
+ * last, and only if all went well; then the journals are deleted, unless they are to be kept, or
+ * one is missing or damaged. */
 bool converter_finish(struct converter *converter, const char *directory, MPI_Comm team,
                       bool keep_journal, struct conversion_result *result);
 

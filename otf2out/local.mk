@@ -1,9 +1,73 @@
 noinst_LTLIBRARIES += libotf2out.la
 libotf2out_la_SOURCES = \
+    otf2out/archive/attributes.h \
+    otf2out/archive/code.c \
+    otf2out/archive/folder.c \
+    otf2out/archive/folder.h \
+    otf2out/archive/global.c \
+    otf2out/archive/global.h \
+    otf2out/archive/handles.c \
+    otf2out/archive/library.c \
+    otf2out/archive/library.h \
+    otf2out/archive/ranks.c \
+    otf2out/archive/writer.h \
+    otf2out/convert.c \
     otf2out/convert.h \
+    otf2out/events/files.c \
+    otf2out/events/location.c \
+    otf2out/events/location.h \
+    otf2out/events/messages.c \
+    otf2out/events/stream.c \
+    otf2out/events/stream.h \
+    otf2out/events/timeline.c \
+    otf2out/events/timeline.h \
+    otf2out/events/windows.c \
     otf2out/format/archive.h \
     otf2out/format/journal.h \
     otf2out/format/profile.h \
+    otf2out/journal/cursor.h \
+    otf2out/journal/definitions.c \
+    otf2out/journal/definitions.h \
+    otf2out/journal/facts.h \
+    otf2out/journal/reader.c \
+    otf2out/journal/reader.h \
     otf2out/journal/writer.c \
-    otf2out/journal/writer.h
-libotf2out_la_LIBADD = $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS)
+    otf2out/journal/writer.h \
+    otf2out/profile/json.c \
+    otf2out/profile/profile.h \
+    otf2out/profile/summary.c \
+    otf2out/profile/table.c \
+    otf2out/profile/table.h \
+    otf2out/source/module.c \
+    otf2out/source/module.h \
+    otf2out/source/names.c \
+    otf2out/source/names.h \
+    otf2out/source/places.c \
+    otf2out/source/places.h \
+    otf2out/source/scopes.c \
+    otf2out/source/scopes.h \
+    otf2out/support/failure.c \
+    otf2out/support/failure.h \
+    otf2out/support/table.c \
+    otf2out/support/table.h \
+    otf2out/support/text.c \
+    otf2out/support/text.h \
+    otf2out/support/vector.c \
+    otf2out/support/vector.h \
+    otf2out/unify/catalog.c \
+    otf2out/unify/catalog.h \
+    otf2out/unify/clocks.c \
+    otf2out/unify/communicators.c \
+    otf2out/unify/communicators.h \
+    otf2out/unify/job.c \
+    otf2out/unify/job.h \
+    otf2out/unify/losses.c \
+    otf2out/unify/part.c \
+    otf2out/unify/part.h \
+    otf2out/unify/team.c \
+    otf2out/unify/team.h
+libotf2out_la_LIBADD = $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -ldl
+
+bin_PROGRAMS += mpitrace-recover
+mpitrace_recover_SOURCES = otf2out/recover/main.c
+mpitrace_recover_LDADD = libotf2out.la

@@ -1,0 +1,141 @@
+#include "otf2out/archive/writer.h"
+
+#include "config.h"
+#include "otf2out/archive/attributes.h"
+#include "otf2out/support/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SETTINGS_BYTES = 64 << 10 };
+
+OTF2_StringRef writer_string(struct global_writer *writer, const char *text)
+{
+    size_t known = writer->strings.rows.count;
+    char *printable = text_printable(text);
+    uint32_t row =
+        printable ? table_intern(&writer->strings, printable, strlen(printable)) : TABLE_NO_MEMORY;
+    if (allocated(writer->failure, row != TABLE_NO_MEMORY) && row == known)
+        DEFINE(writer, String, row, printable);
+    free(printable);
+    return row;
+}
+
+OTF2_StringRef writer_text(struct global_writer *writer, uint32_t entry)
+{
+    return writer_string(writer, catalog_data(writer->catalog, entry));
+}
+
+bool writer_intern(struct global_writer *writer, struct table *table, const uint32_t key[2],
+                   uint32_t *row)
+{
+    size_t known = table->rows.count;
+    *row = table_intern(table, key, 2 * sizeof *key);
+    return allocated(writer->failure, *row != TABLE_NO_MEMORY) && *row == known;
+}
+
+static void write_paradigms(struct global_writer *writer)
+{
+    OTF2_StringRef name = writer_string(writer, "MPI");
+    OTF2_AttributeValue comm = {.stringRef = writer_string(writer, "Comm ${id}")};
+    OTF2_AttributeValue window = {.stringRef = writer_string(writer, "Win ${id}")};
+    DEFINE(writer, Paradigm, OTF2_PARADIGM_MPI, name, OTF2_PARADIGM_CLASS_PROCESS);
+    DEFINE(writer, ParadigmProperty, OTF2_PARADIGM_MPI, OTF2_PARADIGM_PROPERTY_COMM_NAME_TEMPLATE,
+           OTF2_TYPE_STRING, comm);
+    DEFINE(writer, ParadigmProperty, OTF2_PARADIGM_MPI,
+           OTF2_PARADIGM_PROPERTY_RMA_WIN_NAME_TEMPLATE, OTF2_TYPE_STRING, window);
+    OTF2_StringRef identification = writer_string(writer, "MPI-IO");
+    name = writer_string(writer, "MPI I/O");
+    DEFINE(writer, IoParadigm, 0, identification, name, OTF2_IO_PARADIGM_CLASS_PARALLEL,
+           OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+}
+
+static void write_attributes(struct global_writer *writer)
+{
+    static const struct {
+        const char *name, *description;
+        OTF2_Type type;
+    } attributes[] = {
+#define X(name, type, description) {ATTRIBUTE_##name, description, OTF2_TYPE_##type},
+        ARCHIVE_ATTRIBUTES(X)
+#undef X
+    };
+    for (uint32_t id = 0; id < ATTRIBUTE_IDS; id++) {
+        OTF2_StringRef name = writer_string(writer, attributes[id].name);
+        OTF2_StringRef description = writer_string(writer, attributes[id].description);
+        DEFINE(writer, Attribute, id, name, description, attributes[id].type);
+    }
+}
+
+/* Returns about how many bytes it takes. */
+static size_t set_property(struct global_writer *writer, const char *name, const char *value)
+{
+    char *printable = text_printable(value);
+    if (!allocated(writer->failure, printable))
+        return 0;
+    size_t bytes = strlen(printable);
+    if (bytes)
+        LIBRARY_CALL(writer->failure,
+                     OTF2_Archive_SetProperty(writer->handle->archive, name, printable, true));
+    free(printable);
+    return strlen(name) + bytes;
+}
+
+/* Where ranks differ, the lowest one's setting holds. */
+static void set_settings(struct global_writer *writer)
+{
+    static const char allowed[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    struct table seen = {0};
+    size_t bytes = 0;
+    FOR_EACH_ENTRY (index, writer->catalog, ENTRY_SETTING) {
+        struct entry setting = catalog_entry(writer->catalog, index);
+        const char *name = catalog_data(writer->catalog, setting.refs[0]);
+        uint32_t row;
+        if (!*name || name[strspn(name, allowed)] || bytes > MAX_SETTINGS_BYTES ||
+            !writer_intern(writer, &seen, (uint32_t[2]){setting.refs[0]}, &row))
+            continue;
+        char property[128];
+        snprintf(property, sizeof property, ARCHIVE_SETTING_PREFIX "%s", name);
+        bytes += set_property(writer, property, catalog_data(writer->catalog, setting.refs[1]));
+    }
+    table_free(&seen);
+}
+
+static void set_properties(struct global_writer *writer)
+{
+    const struct job *job = writer->job;
+    uint32_t program = catalog_entry(writer->catalog, job->reference->entry).refs[1];
+    LIBRARY_CALL(writer->failure, OTF2_Archive_SetCreator(writer->handle->archive, PACKAGE_STRING));
+    set_property(writer, "OTF2::MPI_COMMUNICATION_COMPLETE",
+                 job->complete && !job->hidden ? "true" : "false");
+    set_property(writer, "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", "true");
+    set_property(writer, "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", "true");
+    set_property(writer, "OTF2::THREAD_LOCK_EVENT_COMPLETE", "true");
+    set_settings(writer);
+    set_property(writer, ARCHIVE_PROGRAM, catalog_data(writer->catalog, program));
+    set_property(writer, ARCHIVE_FORMAT, ARCHIVE_FORMAT_VERSION);
+}
+
+void global_write(const struct job *job, const struct places *places, const char *folder)
+{
+    struct global_writer writer = {
+        .job = job,
+        .catalog = job->catalog,
+        .failure = job->failure,
+        .handle = handle_open(folder, HANDLE_GLOBAL, 0, job_largest_list(job), job->failure),
+    };
+    if (!writer.handle)
+        return;
+    set_properties(&writer);
+    DEFINE(&writer, ClockProperties, (uint64_t)(job->ticks_per_second + 0.5L), job->first_ticks,
+           job->last_ticks - job->first_ticks, job->start_unix_ns);
+    writer_string(&writer, "");
+    write_paradigms(&writer);
+    write_attributes(&writer);
+    write_ranks(&writer);
+    write_code(&writer, places);
+    write_handles(&writer);
+    handle_close(writer.handle);
+    table_free(&writer.strings);
+}

@@ -1,0 +1,36 @@
+/* What the files that write global definitions share. Each definition follows those that it
+ * refers to, and the ids of each kind count from 0 in the order of writing. */
+#ifndef MPITRACE_ARCHIVE_WRITER_H
+#define MPITRACE_ARCHIVE_WRITER_H
+
+#include "otf2out/archive/global.h"
+#include "otf2out/archive/library.h"
+
+struct global_writer {
+    const struct job *job;
+    struct catalog *catalog;
+    struct failure *failure;
+    struct handle *handle;
+    struct table strings;
+};
+
+/* Strings are defined beforehand and not in the arguments, where a failure would come too late to
+ * prevent the call. */
+#define DEFINE(writer, Record, ...)                                                                \
+    LIBRARY_CALL((writer)->failure, OTF2_GlobalDefWriter_Write##Record(                            \
+                                        (writer)->handle->global_definitions, __VA_ARGS__))
+
+OTF2_StringRef writer_string(struct global_writer *writer, const char *text);
+
+/* The string of an ENTRY_TEXT; the empty one for entry 0. */
+OTF2_StringRef writer_text(struct global_writer *writer, uint32_t entry);
+
+/* The row of `key` in `table`, and whether it is new. */
+bool writer_intern(struct global_writer *writer, struct table *table, const uint32_t key[2],
+                   uint32_t *row);
+
+void write_ranks(struct global_writer *writer);
+void write_code(struct global_writer *writer, const struct places *places);
+void write_handles(struct global_writer *writer);
+
+#endif

@@ -1,0 +1,321 @@
+/* The order of a conversion. Each process writes the events of its journals with their own ids.
+ * Then four messages pass along each edge of the team's tree: definitions up, global ids down,
+ * "written" up, and "published" down. */
+#include "otf2out/convert.h"
+
+#include "otf2out/archive/folder.h"
+#include "otf2out/archive/global.h"
+#include "otf2out/archive/library.h"
+#include "otf2out/format/profile.h"
+#include "otf2out/profile/profile.h"
+#include "otf2out/support/text.h"
+#include "otf2out/unify/part.h"
+#include "otf2out/unify/team.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct converter {
+    struct failure failure;
+    struct path draft;
+    struct stream stream;
+};
+
+/* One process's share of the work. */
+struct conversion {
+    struct failure *failure;
+    const char *directory, *draft;
+    bool keep_journal;
+    uint64_t earlier_output; /* on the root: the stamp of what was there at the start */
+    struct team team;
+    struct catalog catalog;
+    VECTOR(struct part) parts;
+};
+
+struct converter *converter_open(const char *journal_path, const char *directory, unsigned writers)
+{
+    struct converter *converter = calloc(1, sizeof *converter);
+    if (!converter)
+        return NULL;
+    converter->draft = path_join(directory, JOB_DRAFT, &converter->failure);
+    stream_open(&converter->stream, journal_path, converter->draft.text, writers,
+                &converter->failure);
+    return converter;
+}
+
+bool converter_step(struct converter *converter)
+{
+    library_enter(&converter->failure);
+    bool progressed = stream_step(&converter->stream);
+    library_leave();
+    return progressed;
+}
+
+static void conversion_begin(struct conversion *conversion, const char *directory, MPI_Comm team,
+                             bool keep_journal, struct failure *failure)
+{
+    *conversion = (struct conversion){
+        .failure = failure, .directory = directory, .draft = "", .keep_journal = keep_journal};
+    team_init(&conversion->team, team, failure);
+    catalog_init(&conversion->catalog, failure);
+    if (conversion->team.rank == 0)
+        conversion->earlier_output = folder_output_stamp(directory);
+    library_enter(failure);
+}
+
+static bool conversion_end(struct conversion *conversion, struct conversion_result *result)
+{
+    library_leave();
+    for (size_t i = 0; i < conversion->parts.count; i++)
+        part_free(&conversion->parts.items[i]);
+    free(conversion->parts.items);
+    catalog_free(&conversion->catalog);
+    team_free(&conversion->team);
+    if (failed(conversion->failure)) {
+        *result = (struct conversion_result){.journals_kept = true};
+        char *text = text_printable(conversion->failure->text);
+        snprintf(result->error, sizeof result->error, "%s", text ? text : "out of memory");
+        free(text);
+    }
+    return !failed(conversion->failure);
+}
+
+static void add_part(struct conversion *conversion, struct stream *stream)
+{
+    if (!failed(conversion->failure) && stream->definitions.facts.ranks &&
+        allocated(conversion->failure, VECTOR_PUSH(&conversion->parts, (struct part){0})))
+        part_contribute(&conversion->parts.items[conversion->parts.count - 1], stream,
+                        &conversion->catalog);
+}
+
+static uint64_t write_own_files(struct conversion *conversion, const char *root_folder,
+                                const number_vector *answers, uint64_t largest_list)
+{
+    bool has_files = conversion->parts.count && conversion->parts.items[0].threads.count;
+    if (failed(conversion->failure) || !has_files)
+        return 0;
+    if (access(root_folder, F_OK) != 0) {
+        fail(conversion->failure,
+             "%.300s is not shared by all nodes: copy their journal folders into one, and run "
+             "mpitrace-recover on it",
+             conversion->directory);
+        folder_discard(conversion->draft);
+    }
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < conversion->parts.count; i++)
+        bytes += part_write_definitions(&conversion->parts.items[i], &conversion->catalog,
+                                        answers->items, conversion->draft, largest_list);
+    return bytes;
+}
+
+static uint64_t write_root_files(struct conversion *conversion, const struct job *job,
+                                 const char *folder, struct conversion_result *result)
+{
+    struct failure *failure = conversion->failure;
+    struct places places = {0};
+    job_describe_losses(job, result->losses, sizeof result->losses);
+    places_resolve(&places, job->catalog, result->losses, sizeof result->losses);
+    result->profile = job->profile;
+    result->ranks = (uint32_t)job->ranks.count;
+
+    uint64_t bytes = 0, largest_list = job_largest_list(job);
+    struct path path =
+        path_join(folder, job->profile ? PROFILE_FILE_NAME : ARCHIVE_NAME ".otf2", failure);
+    if (job->profile) {
+        profile_write(job, &places, path.text, result->summary, sizeof result->summary);
+    } else {
+        folder_make_for_locations(conversion->draft, failure);
+        for (uint32_t rank = 0; rank < job->ranks.count && !failed(failure); rank++)
+            if (!job->ranks.items[rank].entry)
+                bytes += part_write_missing(rank, conversion->draft, largest_list, failure);
+        global_write(job, &places, folder);
+        struct path definitions = path_join(folder, ARCHIVE_NAME ".def", failure);
+        bytes += file_bytes(definitions.text);
+    }
+    places_free(&places);
+    return bytes + file_bytes(path.text);
+}
+
+static void report_existing_output(const char *directory, struct conversion_result *result)
+{
+    *result = (struct conversion_result){.journals_kept = folder_has_journal_folder(directory)};
+    result->bytes = folder_output_bytes(directory, &result->profile);
+}
+
+/* Returns whether the journals are to be deleted. */
+static bool publish(struct conversion *conversion, const struct job *job,
+                    struct conversion_result *result)
+{
+    const char *directory = conversion->directory;
+    int lock = folder_lock(directory);
+    uint64_t output = folder_output_stamp(directory);
+    /* Another conversion has finished meanwhile. It may have taken journals away from this one,
+     * or have seen more of a running job. */
+    bool overtaken = output && output != conversion->earlier_output &&
+                     (job->running || !folder_has_journal_folder(directory));
+    bool retire = false;
+    if (overtaken) {
+        *conversion->failure = (struct failure){0};
+        report_existing_output(directory, result);
+    } else {
+        folder_publish(directory, conversion->draft, job->profile, conversion->failure);
+        retire = !failed(conversion->failure) && !conversion->keep_journal && job->all_sound &&
+                 !job->running;
+        result->journals_kept = !retire;
+    }
+    if (retire) {
+        folder_retire_journals(directory);
+        struct path job_draft = path_join(directory, JOB_DRAFT, conversion->failure);
+        folder_discard(job_draft.text);
+    }
+    folder_unlock(lock);
+    folder_discard(conversion->draft);
+    return retire;
+}
+
+enum verdict { VERDICT_FAILED, VERDICT_KEEP, VERDICT_DELETE };
+
+static void unify_and_publish(struct conversion *conversion, struct conversion_result *result)
+{
+    struct failure *failure = conversion->failure;
+    struct team *team = &conversion->team;
+    bool is_root = team->rank == 0;
+    struct job job = {0};
+    number_vector answers = {0};
+    uint64_t largest_list = 0, verdict = VERDICT_FAILED;
+    struct path root_folder = path_join(conversion->draft, DRAFT_ROOT, failure);
+
+    team_merge(team, &conversion->catalog);
+    if (is_root) {
+        job_assemble(&job, &conversion->catalog);
+        job_answer(&job, &answers);
+        largest_list = job_largest_list(&job);
+        folder_make(conversion->draft, failure);
+        folder_make(root_folder.text, failure);
+    }
+    team_answer(team, &largest_list, &answers);
+    uint64_t bytes = write_own_files(conversion, root_folder.text, &answers, largest_list);
+    if (is_root && !failed(failure))
+        bytes += write_root_files(conversion, &job, root_folder.text, result);
+    team_sum(team, &bytes);
+    if (is_root) {
+        result->bytes = bytes;
+        bool retired = publish(conversion, &job, result);
+        verdict = failed(failure) ? VERDICT_FAILED : retired ? VERDICT_DELETE : VERDICT_KEEP;
+    }
+    team_broadcast(team, &verdict, NULL);
+
+    if (verdict != VERDICT_FAILED)
+        *failure = (struct failure){0};
+    for (size_t i = 0; verdict == VERDICT_DELETE && i < conversion->parts.count; i++)
+        folder_delete_journal(conversion->directory, conversion->parts.items[i].journal_path);
+    free(answers.items);
+    job_free(&job);
+}
+
+bool converter_finish(struct converter *converter, const char *directory, MPI_Comm team,
+                      bool keep_journal, struct conversion_result *result)
+{
+    struct failure own_failure = {0};
+    struct failure *failure = converter ? &converter->failure : &own_failure;
+    struct conversion_result report = {0};
+    struct conversion conversion;
+    conversion_begin(&conversion, directory, team, keep_journal, failure);
+    struct path draft = path_join(directory, JOB_DRAFT, failure);
+    conversion.draft = draft.text;
+    if (converter) {
+        stream_finish(&converter->stream);
+        add_part(&conversion, &converter->stream);
+        stream_free(&converter->stream);
+    }
+    unify_and_publish(&conversion, &report);
+    bool succeeded = conversion_end(&conversion, &report);
+    if (result)
+        *result = report;
+    free(converter);
+    return succeeded;
+}
+
+static void convert_journal(struct conversion *conversion, uint32_t rank)
+{
+    struct path path = path_of_journal(conversion->directory, rank, conversion->failure);
+    struct stream stream;
+    stream_open(&stream, path.text, conversion->draft, 1, conversion->failure);
+    /* Asked first: a rank that ends while its journal is being read may have written more. */
+    enum journal_use use = journal_reader_probe(&stream.reader);
+    stream_finish(&stream);
+
+    struct rank_facts *facts = &stream.definitions.facts;
+    if (facts->ranks && facts->rank != rank)
+        fail(conversion->failure, "%.400s is the journal of rank %u", path.text,
+             (unsigned)facts->rank);
+    if (!failed(conversion->failure))
+        facts->running = journal_reader_in_use(
+            &stream.reader, use,
+            catalog_data(&stream.definitions.catalog, stream.definitions.host_entry),
+            facts->ending != 0);
+    add_part(conversion, &stream);
+    stream_free(&stream);
+}
+
+/* The root's plan is the draft's name in the directory, then the ranks that have a journal. */
+enum { PLAN_NAME_BYTES = 32 };
+
+/* Leaves it empty if all is done already. Returns the draft's lock. */
+static int make_plan(struct conversion *conversion, struct path *draft, byte_vector *plan)
+{
+    struct failure *failure = conversion->failure;
+    const char *directory = conversion->directory;
+    id_vector ranks = {0};
+    folder_list_journals(directory, &ranks, failure);
+    if (ranks.count == 0 && !folder_output_stamp(directory))
+        fail(failure, "%.400s holds no journals", directory);
+    int lock = failed(failure)
+                   ? -1
+                   : folder_begin_recovery(directory, ranks.count ? draft : NULL, failure);
+    if (ranks.count && !failed(failure)) {
+        char name[PLAN_NAME_BYTES] = "";
+        snprintf(name, sizeof name, "%s", strrchr(draft->text, '/') + 1);
+        allocated(failure, bytes_append(plan, name, sizeof name) &&
+                               bytes_append(plan, ranks.items, ranks.count * sizeof *ranks.items));
+    }
+    free(ranks.items);
+    return lock;
+}
+
+bool convert_directory(const char *directory, MPI_Comm team, bool keep_journal,
+                       struct conversion_result *result)
+{
+    struct failure failure = {0};
+    struct conversion conversion;
+    *result = (struct conversion_result){0};
+    conversion_begin(&conversion, directory, team, keep_journal, &failure);
+    uint64_t process = (uint64_t)conversion.team.rank, processes = (uint64_t)conversion.team.size;
+
+    struct path draft = {""};
+    byte_vector plan = {0};
+    int lock = process == 0 ? make_plan(&conversion, &draft, &plan) : -1;
+    uint64_t journals =
+        plan.count && !failed(&failure) ? (plan.count - PLAN_NAME_BYTES) / sizeof(uint32_t) : 0;
+    team_broadcast(&conversion.team, &journals, &plan);
+    if (journals) {
+        if (!failed(&failure))
+            draft = path_join(directory, (const char *)plan.items, &failure);
+        conversion.draft = draft.text;
+        for (uint64_t i = journals * process / processes;
+             i < journals * (process + 1) / processes && !failed(&failure); i++) {
+            uint32_t rank;
+            memcpy(&rank, plan.items + PLAN_NAME_BYTES + i * sizeof rank, sizeof rank);
+            convert_journal(&conversion, rank);
+        }
+        unify_and_publish(&conversion, result);
+    } else if (process == 0) {
+        folder_discard(draft.text);
+        report_existing_output(directory, result);
+    }
+    folder_unlock(lock);
+    free(plan.items);
+    return conversion_end(&conversion, result);
+}

@@ -1,0 +1,308 @@
+#include "otf2out/events/timeline.h"
+
+#include <stdlib.h>
+
+/* Fields plus 1, so that 0 is an unknown kind. */
+static const uint8_t item_lengths[ITEM_CALL] = {
+#define X(name, number, fields) [number] = (fields) + 1,
+    JOURNAL_ITEMS(X)
+#undef X
+};
+
+#define BIT(name) (UINT64_C(1) << ITEM_##name)
+static const uint64_t items_with_request = BIT(ISEND) | BIT(ISEND_DONE) | BIT(IRECV) |
+                                           BIT(IRECV_DONE) | BIT(CANCELLED) | BIT(ICOLLECTIVE) |
+                                           BIT(ICOLLECTIVE_DONE) | BIT(RMA_REQUEST) |
+                                           BIT(RMA_DONE) | BIT(IO_START) | BIT(IO_DONE);
+
+struct location *location_open(const char *folder, uint32_t thread, struct definitions *definitions,
+                               struct pause_queue *flusher_pauses)
+{
+    struct failure *failure = definitions->catalog.failure;
+    struct location *location = malloc(sizeof *location);
+    if (!allocated(failure, location))
+        return NULL;
+    *location = (struct location){
+        .failure = failure,
+        .definitions = definitions,
+        .handle = handle_open(folder, HANDLE_EVENTS, location_id(definitions->facts.rank, thread),
+                              0, failure),
+        .attributes = OTF2_AttributeList_New(),
+        .pause_attributes = OTF2_AttributeList_New(),
+        .written_ticks = 1, /* 0 stands for "never" */
+        .flusher_pauses = flusher_pauses,
+    };
+    if (allocated(failure, location->handle && location->attributes && location->pause_attributes))
+        return location;
+    location_close(location);
+    return NULL;
+}
+
+static uint64_t pass_time(struct location *location, uint64_t gap_ticks)
+{
+    location->clock_ticks = ticks_after(location->clock_ticks, gap_ticks);
+    return location->clock_ticks;
+}
+
+/* An item could not be used. One marker is enough: nothing after it can be matched by order. */
+static void drop_item(struct location *location)
+{
+    location->definitions->facts.lost = true;
+    if (!location->marked_lost)
+        timeline_write_marker(location, MARKER_LOST, location->written_ticks);
+    location->marked_lost = true;
+}
+
+/* Returns the call's region, or NO_ID. */
+static uint32_t enter_call(struct location *location, uint64_t site_id, uint64_t ticks)
+{
+    const struct definitions *definitions = location->definitions;
+    if (!DEFINED(definitions->sites, site_id, region)) {
+        drop_item(location);
+        return NO_ID;
+    }
+    struct site site = definitions->sites.items[site_id];
+    if (site.frame != NO_ID)
+        timeline_attach(location, ID_CALL_SITE, site.frame);
+    WRITE_EVENT(location, Enter, ticks, site.region);
+    return site.region;
+}
+
+static void expect_details(struct location *location, uint32_t region, uint64_t enter_ticks,
+                           bool returned)
+{
+    if (region != NO_ID)
+        location->call = (struct current_call){.state = returned ? CALL_RETURNED : CALL_ENTERED,
+                                               .region = region,
+                                               .enter_ticks = enter_ticks,
+                                               .leave_ticks = location->clock_ticks};
+}
+
+static void push_region(struct location *location, uint32_t region, bool is_call)
+{
+    struct open_region open = {region, is_call, location->clock_ticks};
+    allocated(location->failure, VECTOR_PUSH(&location->open, open));
+}
+
+static void leave_down_to(struct location *location, size_t depth, uint64_t ticks, bool unfinished)
+{
+    while (location->open.count > depth) {
+        struct open_region open = location->open.items[--location->open.count];
+        if (open.region == NO_ID)
+            continue;
+        if (unfinished && open.is_call)
+            timeline_attach(location, ID_UNFINISHED, 1);
+        WRITE_EVENT(location, Leave, ticks, open.region);
+    }
+}
+
+static void close_call(struct location *location, uint64_t ticks)
+{
+    size_t depth = location->open.count;
+    while (depth > 0 && !location->open.items[depth - 1].is_call)
+        depth--;
+    if (depth == 0)
+        return;
+    leave_down_to(location, depth, ticks, false);
+    struct open_region open = location->open.items[--location->open.count];
+    expect_details(location, open.region, open.enter_ticks, true);
+}
+
+static void begin_phase(struct location *location, uint32_t region, uint64_t ticks)
+{
+    if (!region)
+        return;
+    WRITE_EVENT(location, Enter, ticks, region);
+    push_region(location, region, false);
+}
+
+/* Phases that began inside it go on: they are left with it and entered again. An end without a
+ * beginning in the same call is ignored. */
+static void end_phase(struct location *location, uint32_t region, uint64_t ticks)
+{
+    struct open_region *open = location->open.items;
+    size_t count = location->open.count, depth = count;
+    while (depth > 0 && !open[depth - 1].is_call && open[depth - 1].region != region)
+        depth--;
+    if (depth == 0 || open[depth - 1].is_call)
+        return;
+    leave_down_to(location, depth - 1, ticks, false);
+    for (; depth < count; depth++) {
+        open[location->open.count++] = open[depth];
+        WRITE_EVENT(location, Enter, ticks, open[depth].region);
+    }
+}
+
+static void add_pause(struct location *location, const uint64_t *fields)
+{
+    struct pause pause = {ticks_after(0, fields[1]), fields[2], (uint8_t)fields[0]};
+    allocated(location->failure, pause_queue_push(&location->own_pauses, pause));
+    location->next_pause_ticks = 0;
+}
+
+static uint64_t last_sign_of_life_ticks(const struct location *location)
+{
+    uint64_t sampled = location->definitions->facts.last_sample.ticks;
+    return sampled > location->clock_ticks ? sampled : location->clock_ticks;
+}
+
+/* The items that are no detail of a call, and so end the one before. */
+static bool convert_structure(struct location *location, enum item_kind kind,
+                              const uint64_t *fields)
+{
+    const id_vector *phases = &location->definitions->phases;
+    timeline_end_call(location);
+    switch (kind) {
+    case ITEM_OPEN: {
+        uint32_t region = enter_call(location, fields[0], pass_time(location, fields[1]));
+        push_region(location, region, true);
+        expect_details(location, region, location->clock_ticks, false);
+        return true;
+    }
+    case ITEM_CLOSE:
+        close_call(location, pass_time(location, fields[0]));
+        return true;
+    case ITEM_PHASE_BEGIN:
+        begin_phase(location, defined_id(phases, fields[0]), pass_time(location, fields[1]));
+        return true;
+    case ITEM_PHASE_END:
+        end_phase(location, defined_id(phases, fields[0]), pass_time(location, fields[1]));
+        return true;
+    case ITEM_RECORDING:
+        WRITE_EVENT(location, MeasurementOnOff, pass_time(location, fields[1]),
+                    fields[0] ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+        return true;
+    case ITEM_HIDDEN:
+        WRITE_EVENT(location, Enter, pass_time(location, fields[0]), MARKER_HIDDEN);
+        expect_details(location, MARKER_HIDDEN, location->clock_ticks, true);
+        return true;
+    default:
+        return convert_skipped(location, fields);
+    }
+}
+
+static bool convert_detail(struct location *location, enum item_kind kind, const uint64_t *fields)
+{
+    if (location->call.state == CALL_NONE) /* its call was lost */
+        return false;
+    switch (kind) {
+    case ITEM_MERGED:
+        timeline_attach_to_leave(location, ID_CALLS, fields[0]);
+        timeline_attach_to_leave(location, ID_CALL_TICKS, fields[1]);
+        return true;
+    case ITEM_EMPTY_POLL:
+        timeline_attach_to_leave(location, ID_EMPTY_POLL, 1);
+        return true;
+    case ITEM_UNFINISHED:
+        timeline_attach_to_leave(location, ID_UNFINISHED, 1);
+        return true;
+    default:
+        if (kind >= ITEM_FILE_OPEN)
+            return convert_file_item(location, kind, fields);
+        if (kind >= ITEM_WIN_CREATE)
+            return convert_window_item(location, kind, fields);
+        return convert_message_item(location, kind, fields);
+    }
+}
+
+static void convert_item(struct location *location, uint64_t kind, uint64_t *fields)
+{
+    if (kind >= ITEM_CALL) {
+        timeline_end_call(location);
+        uint64_t enter_ticks = pass_time(location, fields[0]);
+        pass_time(location, fields[1]);
+        expect_details(location, enter_call(location, kind - ITEM_CALL, enter_ticks), enter_ticks,
+                       true);
+    } else if (kind == ITEM_SYNC) {
+        location->clock_ticks = ticks_after(0, fields[0]);
+        location->request = 0;
+    } else if (kind == ITEM_PAUSE) {
+        add_pause(location, fields);
+    } else {
+        if (items_with_request >> kind & 1)
+            fields[0] = location->request += (uint64_t)journal_unzigzag(fields[0]);
+        if (!(kind <= ITEM_SKIPPED ? convert_structure(location, (enum item_kind)kind, fields)
+                                   : convert_detail(location, (enum item_kind)kind, fields)))
+            drop_item(location);
+    }
+}
+
+bool location_convert(struct location *location, struct cursor items)
+{
+    uint64_t fields[JOURNAL_MAX_FIELDS] = {0};
+    location->next_pause_ticks = 0; /* the flusher's may have grown */
+    while (cursor_left(&items) && !failed(location->failure)) {
+        uint64_t kind = cursor_number(&items);
+        int count = kind >= ITEM_CALL ? 2 : item_lengths[kind] - 1;
+        for (int i = 0; i < count; i++)
+            fields[i] = cursor_number(&items);
+        if (count < 0 || items.broken)
+            return false;
+        convert_item(location, kind, fields);
+    }
+    return true;
+}
+
+void location_note_gap(struct location *location)
+{
+    timeline_end_call(location);
+    /* A call is short and has probably ended in the gap, while a phase may well go on. */
+    size_t depth = 0;
+    while (depth < location->open.count && !location->open.items[depth].is_call)
+        depth++;
+    leave_down_to(location, depth, location->written_ticks, false);
+    location->marked_lost = false;
+    drop_item(location);
+}
+
+static void write_last_events(struct location *location)
+{
+    struct current_call *call = &location->call;
+    uint64_t end_ticks = last_sign_of_life_ticks(location);
+    location->next_pause_ticks = 0;
+    if (call->state == CALL_ENTERED) { /* keep what its details said for the LEAVE */
+        location->open.count--;
+        call->state = CALL_RETURNED;
+        timeline_attach_to_leave(location, ID_UNFINISHED, 1);
+    }
+    if (call->state == CALL_RETURNED && call->leave_attributes & 1U << ID_UNFINISHED)
+        call->leave_ticks = end_ticks;
+    timeline_end_call(location);
+    leave_down_to(location, 0, end_ticks, true);
+
+    /* The flusher's later pauses delayed nothing that the trace shows. */
+    location->flusher_pauses->next = location->flusher_pauses->pauses.count;
+    timeline_write_pauses(location, UINT64_MAX);
+}
+
+static void widen_span(struct rank_facts *facts, uint64_t first_ticks, uint64_t last_ticks)
+{
+    if (!facts->first_ticks || first_ticks < facts->first_ticks)
+        facts->first_ticks = first_ticks;
+    if (last_ticks > facts->last_ticks)
+        facts->last_ticks = last_ticks;
+}
+
+uint64_t location_close(struct location *location)
+{
+    uint64_t events = 0;
+    if (!failed(location->failure))
+        write_last_events(location);
+    LIBRARY_CALL(location->failure,
+                 OTF2_EvtWriter_GetNumberOfEvents(location->handle->events, &events));
+    if (events) {
+        widen_span(&location->definitions->facts, location->first_ticks, location->written_ticks);
+        widen_span(&location->definitions->facts, TICKS_MAX, location->paused_until_ticks);
+    }
+    handle_close(location->handle);
+    if (location->attributes)
+        OTF2_AttributeList_Delete(location->attributes);
+    if (location->pause_attributes)
+        OTF2_AttributeList_Delete(location->pause_attributes);
+    table_free(&location->rma_keys);
+    free(location->rma_targets.items);
+    free(location->own_pauses.pauses.items);
+    free(location->open.items);
+    free(location);
+    return events;
+}

@@ -1,0 +1,41 @@
+/* Turns one thread's items into the events of an OTF2 location. Whatever the items say, times
+ * never go back, regions nest, and every id that is written is defined. */
+#ifndef MPITRACE_EVENTS_LOCATION_H
+#define MPITRACE_EVENTS_LOCATION_H
+
+#include "otf2out/journal/definitions.h"
+
+struct pause {
+    uint64_t start_ticks, length_ticks;
+    uint8_t cause;
+};
+
+/* Pauses in order of time, which wait for the events to reach them. */
+struct pause_queue {
+    VECTOR(struct pause) pauses;
+    size_t next;
+};
+
+bool pause_queue_push(struct pause_queue *queue, struct pause pause);
+
+static inline uint64_t location_id(uint64_t rank, uint64_t thread)
+{
+    return thread << 32 | rank;
+}
+
+struct location;
+
+/* Null on failure. `flusher_pauses` may grow meanwhile, but must not move. */
+struct location *location_open(const char *folder, uint32_t thread, struct definitions *definitions,
+                               struct pause_queue *flusher_pauses);
+
+/* False if the items break off, so that the rest of their block cannot be read. */
+bool location_convert(struct location *location, struct cursor items);
+
+/* Items are missing here. */
+void location_note_gap(struct location *location);
+
+/* Leaves the regions that are still open, frees the location and returns its number of events. */
+uint64_t location_close(struct location *location);
+
+#endif

@@ -1,0 +1,210 @@
+#include "otf2out/events/stream.h"
+
+#include "otf2out/archive/folder.h"
+#include "otf2out/format/archive.h"
+
+#include <stdlib.h>
+
+void stream_open(struct stream *stream, const char *journal_path, const char *folder,
+                 unsigned writers, struct failure *failure)
+{
+    *stream = (struct stream){.failure = failure, .folder = folder, .writers = writers};
+    journal_reader_open(&stream->reader, journal_path, failure);
+    definitions_init(&stream->definitions, failure);
+}
+
+/* Null on failure. */
+static struct thread_stream *find_thread(struct stream *stream, uint32_t id)
+{
+    uint32_t row = table_intern(&stream->thread_ids, &id, sizeof id);
+    if (row < stream->threads.count)
+        return stream->threads.items[row];
+    struct thread_stream *thread = row == TABLE_NO_MEMORY ? NULL : calloc(1, sizeof *thread);
+    if (!allocated(stream->failure, thread && VECTOR_PUSH(&stream->threads, thread))) {
+        free(thread);
+        return NULL;
+    }
+    thread->thread = id;
+    return thread;
+}
+
+static void read_pauses(struct stream *stream, struct cursor payload)
+{
+    while (cursor_left(&payload) && !failed(stream->failure)) {
+        uint64_t id = cursor_number(&payload);
+        struct pause pause = {.start_ticks = cursor_ticks(&payload), .cause = PAUSE_FLUSHER_CPU};
+        pause.length_ticks = cursor_ticks(&payload);
+        struct thread_stream *thread = payload.broken ? NULL : find_thread(stream, (uint32_t)id);
+        if (thread)
+            allocated(stream->failure, pause_queue_push(&thread->flusher_pauses, pause));
+    }
+}
+
+static void read_definitions(struct stream *stream, const struct chunk *chunk)
+{
+    uint64_t samples = stream->definitions.facts.samples;
+    definitions_read(&stream->definitions, chunk->payload);
+    if (stream->definitions.facts.samples == samples)
+        return;
+    /* A whole second without a CHUNK_PAUSES: there were none. */
+    if (stream->sample_position > stream->settled_position)
+        stream->settled_position = stream->sample_position;
+    stream->sample_position = chunk->position;
+}
+
+static void note_items(struct stream *stream, const struct chunk *chunk)
+{
+    struct thread_stream *thread = find_thread(stream, chunk->header.thread);
+    if (!thread)
+        return;
+    thread->has_items = true;
+    if (chunk->header.kind == CHUNK_PROGRESS) {
+        thread->progress_position = chunk->position;
+        return;
+    }
+    struct chunk_note note = {chunk->position, stream->reader.damages};
+    allocated(stream->failure, VECTOR_PUSH(&thread->chunks, note));
+    definitions_note_events(&stream->definitions);
+}
+
+static bool scan_chunk(struct stream *stream)
+{
+    const struct rank_facts *facts = &stream->definitions.facts;
+    uint64_t damaged_bytes = stream->reader.damaged_bytes;
+    struct chunk chunk;
+    if (failed(stream->failure) || !journal_reader_next(&stream->reader, &chunk))
+        return false;
+    stream->definitions.id_limit += stream->reader.damaged_bytes - damaged_bytes;
+    uint8_t kind = chunk.header.kind;
+    if (kind == CHUNK_DEFINITIONS)
+        read_definitions(stream, &chunk);
+    if (!facts->ranks || facts->profile)
+        return true;
+    if (stream->threads.count == 0) /* it always has a location, and the first claim to a writer */
+        find_thread(stream, 0);
+    if (kind == CHUNK_EVENTS || kind == CHUNK_PROGRESS) {
+        note_items(stream, &chunk);
+    } else if (kind == CHUNK_PAUSES) {
+        read_pauses(stream, chunk.payload);
+        stream->settled_position = chunk.position;
+    }
+    return true;
+}
+
+static bool open_location(struct stream *stream, struct thread_stream *thread)
+{
+    if (!stream->folder_made)
+        folder_make_for_locations(stream->folder, stream->failure);
+    stream->folder_made = true;
+    if (!thread->location && !failed(stream->failure))
+        thread->location = location_open(stream->folder, thread->thread, &stream->definitions,
+                                         &thread->flusher_pauses);
+    return !failed(stream->failure);
+}
+
+static void begin_gap(struct thread_stream *thread)
+{
+    if (!thread->in_gap)
+        location_note_gap(thread->location);
+    thread->in_gap = true;
+}
+
+/* Damage may have taken a block's last chunk, and nothing in the next block would show it. So any
+ * damage counts against each thread that cannot prove that it lost nothing. */
+static void convert_chunk(struct stream *stream, struct thread_stream *thread,
+                          struct chunk_note note)
+{
+    struct chunk chunk;
+    if (!open_location(stream, thread) ||
+        !journal_reader_again(&stream->reader, note.position, &chunk))
+        return;
+    const struct chunk_header *header = &chunk.header;
+    bool same_block = header->block == thread->block;
+    if (header->block < thread->block || (same_block && header->offset < thread->offset))
+        return;
+    bool follows = same_block ? header->offset == thread->offset
+                              : header->block - 1 == thread->block && header->offset == 0 &&
+                                    note.damages == thread->damages;
+    if (!follows)
+        begin_gap(thread);
+    if (header->offset == 0 || header->kind == CHUNK_PROGRESS)
+        thread->in_gap = false;
+    thread->block = header->block;
+    thread->offset = header->offset + header->raw_bytes;
+    thread->damages = note.damages;
+    if (!thread->in_gap && !location_convert(thread->location, chunk.payload))
+        begin_gap(thread);
+}
+
+static bool convert_next_chunk(struct stream *stream, struct thread_stream *thread)
+{
+    if (failed(stream->failure) || thread->next_chunk == thread->chunks.count ||
+        thread->chunks.items[thread->next_chunk].position >= stream->settled_position)
+        return false;
+    convert_chunk(stream, thread, thread->chunks.items[thread->next_chunk++]);
+
+    size_t waiting = thread->chunks.count - thread->next_chunk;
+    if (thread->next_chunk > waiting) {
+        for (size_t i = 0; i < waiting; i++)
+            thread->chunks.items[i] = thread->chunks.items[thread->next_chunk + i];
+        thread->chunks.count = waiting;
+        thread->next_chunk = 0;
+    }
+    return true;
+}
+
+bool stream_step(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->threads.count && i < stream->writers; i++)
+        if (convert_next_chunk(stream, stream->threads.items[i]))
+            return !failed(stream->failure);
+    return scan_chunk(stream) && !failed(stream->failure);
+}
+
+static void finish_thread(struct stream *stream, struct thread_stream *thread)
+{
+    if ((!thread->has_items && thread->thread != 0) || !open_location(stream, thread))
+        return;
+    while (convert_next_chunk(stream, thread))
+        continue;
+    uint32_t damages = stream->reader.damages;
+    if (thread->progress_position)
+        convert_chunk(stream, thread, (struct chunk_note){thread->progress_position, damages});
+    if (thread->damages != damages && !failed(stream->failure))
+        begin_gap(thread);
+    thread->events = location_close(thread->location);
+    thread->location = NULL;
+}
+
+void stream_finish(struct stream *stream)
+{
+    journal_reader_freeze(&stream->reader);
+    if (stream->writers == 0)
+        stream->writers = 1;
+    while (stream_step(stream))
+        continue;
+    stream->settled_position = UINT64_MAX;
+    for (size_t i = 0; i < stream->threads.count; i++)
+        finish_thread(stream, stream->threads.items[i]);
+
+    struct rank_facts *facts = &stream->definitions.facts;
+    facts->damages = stream->reader.damages;
+    facts->damaged_bytes = stream->reader.damaged_bytes;
+    facts->torn_bytes = stream->reader.torn_bytes;
+}
+
+void stream_free(struct stream *stream)
+{
+    for (size_t i = 0; i < stream->threads.count; i++) {
+        struct thread_stream *thread = stream->threads.items[i];
+        if (thread->location)
+            location_close(thread->location);
+        free(thread->chunks.items);
+        free(thread->flusher_pauses.pauses.items);
+        free(thread);
+    }
+    free(stream->threads.items);
+    table_free(&stream->thread_ids);
+    definitions_free(&stream->definitions);
+    journal_reader_close(&stream->reader);
+}

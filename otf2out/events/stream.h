@@ -1,0 +1,57 @@
+/* One pass over a journal. It reads definitions and pauses as they come, and sorts the chunks of
+ * events by thread. A few threads are converted along the way, and the others one by one at the
+ * end, from the positions of their chunks. Call it between library_enter and library_leave. */
+#ifndef MPITRACE_EVENTS_STREAM_H
+#define MPITRACE_EVENTS_STREAM_H
+
+#include "otf2out/events/location.h"
+#include "otf2out/journal/reader.h"
+
+struct chunk_note {
+    uint64_t position;
+    uint32_t damages; /* in the journal before it */
+};
+
+struct thread_stream {
+    uint32_t thread;
+    VECTOR(struct chunk_note) chunks;
+    size_t next_chunk;
+    uint64_t progress_position; /* of its last CHUNK_PROGRESS, or 0 */
+    struct pause_queue flusher_pauses;
+
+    struct location *location;
+    uint32_t block, offset, damages; /* where its last chunk ended */
+    bool in_gap;                     /* the rest of this block cannot be read */
+    bool has_items;
+    uint64_t events; /* in the end */
+};
+
+struct stream {
+    struct failure *failure;
+    struct journal_reader reader;
+    struct definitions definitions;
+    const char *folder; /* of the archive being written */
+    bool folder_made;
+
+    struct table thread_ids;
+    VECTOR(struct thread_stream *) threads;
+    unsigned writers; /* the first so many of `threads` are converted along the way */
+
+    uint64_t settled_position; /* the pauses among the events before it are all known */
+    uint64_t sample_position;
+};
+
+/* `folder` must outlive the stream. */
+void stream_open(struct stream *stream, const char *journal_path, const char *folder,
+                 unsigned writers, struct failure *failure);
+
+/* Reads or converts one chunk. False if there is none yet, or on failure. */
+bool stream_step(struct stream *stream);
+
+/* Converts what the journal holds now, and completes the rank's facts. If their `ranks` is 0, the
+ * journal's beginning is unreadable and nothing was written. */
+void stream_finish(struct stream *stream);
+
+void stream_free(struct stream *stream);
+
+#endif

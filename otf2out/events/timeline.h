@@ -1,0 +1,119 @@
+/* What the files of this folder share: a location's state, and the one way to write an event. */
+#ifndef MPITRACE_EVENTS_TIMELINE_H
+#define MPITRACE_EVENTS_TIMELINE_H
+
+#include "otf2out/archive/attributes.h"
+#include "otf2out/archive/library.h"
+#include "otf2out/events/location.h"
+#include "otf2out/format/journal.h"
+
+struct open_region {
+    uint32_t region; /* NO_ID for a call whose site is not defined */
+    bool is_call;
+    uint64_t enter_ticks;
+};
+
+/* The call that details belong to. Its LEAVE waits until they are over. */
+struct current_call {
+    enum { CALL_NONE, CALL_ENTERED, CALL_RETURNED } state;
+    uint32_t region;
+    uint64_t enter_ticks, leave_ticks;
+    uint32_t leave_attributes; /* a bit for each of leave_values */
+    uint64_t lane;             /* these three are for the next detail that takes them */
+    uint64_t sources;          /* group + 1 */
+    uint64_t rma_id;
+};
+
+/* The one-sided operations on one target that no synchronisation has completed. */
+struct rma_target {
+    uint64_t id;   /* 0 if there are none */
+    uint32_t next; /* the window's next listed target, plus 1 */
+    bool listed, complete_here, changes_target;
+};
+
+struct location {
+    struct failure *failure;
+    struct definitions *definitions;
+    struct handle *handle;
+    OTF2_AttributeList *attributes; /* of the next event */
+    OTF2_AttributeList *pause_attributes;
+
+    uint64_t clock_ticks; /* the journal's clock for this thread */
+    uint64_t first_ticks, written_ticks, paused_until_ticks;
+    uint64_t next_pause_ticks;
+    struct pause_queue own_pauses, *flusher_pauses;
+
+    uint64_t request;    /* the last one in the block */
+    uint64_t operations; /* RMA and I/O operations without a request */
+    bool marked_lost;
+    VECTOR(struct open_region) open;
+    struct current_call call;
+    uint64_t leave_values[ATTRIBUTE_IDS];
+
+    struct table rma_keys; /* (window, target) */
+    VECTOR(struct rma_target) rma_targets;
+};
+
+/* Writes the pauses that begin before `ticks`, and finds the next. */
+void timeline_write_pauses(struct location *location, uint64_t ticks);
+
+/* The time to write an event with, which is `ticks` unless that would go back. */
+static inline uint64_t timeline_advance(struct location *location, uint64_t ticks)
+{
+    if (ticks > location->next_pause_ticks)
+        timeline_write_pauses(location, ticks);
+    if (ticks > location->written_ticks)
+        location->written_ticks = ticks;
+    if (!location->first_ticks)
+        location->first_ticks = location->written_ticks;
+    return location->written_ticks;
+}
+
+#define WRITE_EVENT(location, Record, ticks, ...)                                                  \
+    (timeline_advance(location, ticks),                                                            \
+     LIBRARY_CALL((location)->failure,                                                             \
+                  OTF2_EvtWriter_##Record((location)->handle->events, (location)->attributes,      \
+                                          (location)->written_ticks, ##__VA_ARGS__)))
+
+#define WRITE_AT_ENTRY(location, Record, ...)                                                      \
+    WRITE_EVENT(location, Record, (location)->call.enter_ticks, ##__VA_ARGS__)
+#define WRITE_AT_EXIT(location, Record, ...)                                                       \
+    WRITE_EVENT(location, Record, (location)->call.leave_ticks, ##__VA_ARGS__)
+
+/* Gives the next event an attribute. */
+void timeline_attach(struct location *location, enum attribute_id attribute, uint64_t value);
+
+/* Gives one to the current call's LEAVE. */
+static inline void timeline_attach_to_leave(struct location *location, enum attribute_id attribute,
+                                            uint64_t value)
+{
+    location->call.leave_attributes |= 1U << attribute;
+    location->leave_values[attribute] = value;
+}
+
+/* Writes the current call's LEAVE, if it has returned, and ends its details. */
+void timeline_end_call(struct location *location);
+
+void timeline_write_marker(struct location *location, enum marker marker, uint64_t ticks);
+
+/* RMA and I/O operations with a request have odd ids, and the others even ones. */
+static inline uint64_t operation_id_of_request(uint64_t request)
+{
+    return request << 1 | 1;
+}
+
+static inline uint64_t operation_id_new(struct location *location)
+{
+    return ++location->operations << 1;
+}
+
+/* One family of details each. In `fields`, a request is the id itself. They return false for an
+ * item that names something undefined or out of range. */
+bool convert_message_item(struct location *location, enum item_kind kind, const uint64_t *fields);
+bool convert_window_item(struct location *location, enum item_kind kind, const uint64_t *fields);
+bool convert_file_item(struct location *location, enum item_kind kind, const uint64_t *fields);
+
+/* Not a detail, but it names a channel as they do. */
+bool convert_skipped(struct location *location, const uint64_t *fields);
+
+#endif

@@ -1,0 +1,59 @@
+/* Reads the numbers and strings of a payload. Past its end, all are zero and `broken` is set. */
+#ifndef MPITRACE_JOURNAL_CURSOR_H
+#define MPITRACE_JOURNAL_CURSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Times stop here, so that sums and differences of two never overflow. */
+#define TICKS_MAX (UINT64_C(1) << 62)
+
+struct cursor {
+    const uint8_t *at, *end;
+    bool broken;
+};
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+    return (size_t)(cursor->end - cursor->at);
+}
+
+static inline uint64_t cursor_number(struct cursor *cursor)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
+        uint8_t byte = *cursor->at++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+    cursor->at = cursor->end;
+    cursor->broken = true;
+    return 0;
+}
+
+static inline uint64_t ticks_after(uint64_t ticks, uint64_t gap)
+{
+    return gap < TICKS_MAX - ticks ? ticks + gap : TICKS_MAX;
+}
+
+static inline uint64_t cursor_ticks(struct cursor *cursor)
+{
+    return ticks_after(0, cursor_number(cursor));
+}
+
+/* A length and that many bytes. */
+static inline struct cursor cursor_string(struct cursor *cursor)
+{
+    uint64_t bytes = cursor_number(cursor);
+    if (bytes > cursor_left(cursor)) {
+        cursor->at = cursor->end;
+        cursor->broken = true;
+        bytes = 0;
+    }
+    cursor->at += bytes;
+    return (struct cursor){cursor->at - bytes, cursor->at, false};
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* One journal's definitions. Each goes into the rank's catalog; what stays here leads from the
+ * journal's ids to those entries, and is enough to check an event. In every array, an entry of 0
+ * marks an id that was not defined, or whose definition made no sense. */
+#ifndef MPITRACE_JOURNAL_DEFINITIONS_H
+#define MPITRACE_JOURNAL_DEFINITIONS_H
+
+#include "otf2out/journal/cursor.h"
+#include "otf2out/journal/facts.h"
+#include "otf2out/unify/catalog.h"
+
+#define NO_ID UINT32_MAX
+
+/* The first local regions. Routines and phases follow as they are defined. */
+enum marker { MARKER_SKIPPED, MARKER_AWAITING, MARKER_HIDDEN, MARKER_LOST, MARKERS };
+
+struct site {
+    uint32_t region; /* local; 0 if the site is not defined */
+    uint32_t frame;  /* or NO_ID */
+};
+
+struct local_comm {
+    uint32_t entry, parent_entry, name_entry;
+    uint32_t place; /* the rank's own, in side A then side B */
+    uint32_t peers; /* how many ranks it can address */
+};
+
+struct local_window {
+    uint32_t entry, name_entry, peers;
+};
+
+struct local_file {
+    uint32_t path_entry, comm_entry;
+    uint64_t key;
+    bool opened; /* an event used it as a handle */
+};
+
+struct definitions {
+    struct catalog catalog;
+    struct rank_facts facts;
+    uint32_t host_entry, program_entry;
+    uint64_t id_limit; /* ids count from 0, so none can be far above the bytes read */
+    uint64_t ending_ns;
+
+    id_vector regions, modules, frames, groups; /* entries */
+    id_vector routines, phases;                 /* local regions */
+    VECTOR(struct site) sites;
+    VECTOR(struct local_comm) comms;
+    VECTOR(struct local_window) windows;
+    VECTOR(struct local_file) files;
+
+    struct table totals_keys;   /* of a profile: (thread, site) */
+    VECTOR(byte_vector) totals; /* the latest fields for each, from the site on */
+};
+
+/* The member of an item of one of those arrays, or 0 if the id is out of range. */
+#define DEFINED(vector, id, member) ((id) < (vector).count ? (vector).items[id].member : 0)
+
+static inline uint32_t defined_id(const id_vector *vector, uint64_t id)
+{
+    return id < vector->count ? vector->items[id] : 0;
+}
+
+void definitions_init(struct definitions *definitions, struct failure *failure);
+
+/* Takes in the payload of a CHUNK_DEFINITIONS. */
+void definitions_read(struct definitions *definitions, struct cursor payload);
+
+/* A CHUNK_EVENTS has come, which may show that the rank survived its ending. */
+void definitions_note_events(struct definitions *definitions);
+
+void definitions_free(struct definitions *definitions);
+
+#endif

@@ -1,0 +1,197 @@
+#include "otf2out/journal/reader.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum verdict { SOUND, CUT_SHORT, DAMAGED };
+
+/* A live rank writes every second; the rest is for cached file times and clocks that differ. */
+enum { SILENCE_OF_THE_DEAD_S = 120 };
+
+void journal_reader_open(struct journal_reader *reader, const char *path, struct failure *failure)
+{
+    *reader = (struct journal_reader){.failure = failure, .size = UINT64_MAX, .path = strdup(path)};
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (reader->fd < 0)
+        fail_on_file(failure, "read", path);
+    allocated(failure, reader->path);
+}
+
+void journal_reader_freeze(struct journal_reader *reader)
+{
+    struct stat status;
+    if (failed(reader->failure))
+        return;
+    if (fstat(reader->fd, &status) == 0)
+        reader->size = (uint64_t)status.st_size;
+    else
+        fail_on_file(reader->failure, "read", reader->path);
+}
+
+/* Fewer bytes than asked for only at the end, or on failure. */
+static size_t read_at(struct journal_reader *reader, uint64_t position, void *into, size_t bytes)
+{
+    size_t done = 0;
+    while (done < bytes && position + done < reader->size && !failed(reader->failure)) {
+        ssize_t got =
+            pread(reader->fd, (uint8_t *)into + done, bytes - done, (off_t)(position + done));
+        if (got == 0)
+            break;
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            fail_on_file(reader->failure, "read", reader->path);
+    }
+    return done;
+}
+
+static struct chunk_header in_host_order(struct chunk_header header)
+{
+    header.magic = le32toh(header.magic);
+    header.crc = le32toh(header.crc);
+    header.version = le16toh(header.version);
+    header.stored_bytes = le32toh(header.stored_bytes);
+    header.raw_bytes = le32toh(header.raw_bytes);
+    header.thread = le32toh(header.thread);
+    header.block = le32toh(header.block);
+    header.offset = le32toh(header.offset);
+    return header;
+}
+
+static enum verdict unpack(struct journal_reader *reader, struct chunk *chunk)
+{
+    const struct chunk_header *header = &chunk->header;
+    const uint8_t *raw = reader->stored.items;
+    uLongf raw_bytes = header->stored_bytes;
+    if (header->flags & CHUNK_DEFLATED) {
+        raw_bytes = header->raw_bytes;
+        if (!allocated(reader->failure, VECTOR_REACH(&reader->inflated, raw_bytes + 1)))
+            return DAMAGED;
+        int status = uncompress(reader->inflated.items, &raw_bytes, raw, header->stored_bytes);
+        if (!allocated(reader->failure, status != Z_MEM_ERROR) || status != Z_OK)
+            return DAMAGED;
+        raw = reader->inflated.items;
+    }
+    chunk->payload = (struct cursor){raw, raw + raw_bytes, false};
+    return raw_bytes == header->raw_bytes ? SOUND : DAMAGED;
+}
+
+static enum verdict read_chunk(struct journal_reader *reader, uint64_t position,
+                               struct chunk *chunk)
+{
+    struct chunk_header on_disk;
+    if (read_at(reader, position, &on_disk, sizeof on_disk) < sizeof on_disk)
+        return CUT_SHORT;
+    *chunk = (struct chunk){.header = in_host_order(on_disk), .position = position};
+    const struct chunk_header *header = &chunk->header;
+    size_t bytes = header->stored_bytes;
+    if (header->magic != JOURNAL_MAGIC || bytes > JOURNAL_MAX_PAYLOAD_BYTES ||
+        header->raw_bytes > JOURNAL_MAX_PAYLOAD_BYTES)
+        return DAMAGED;
+    position += sizeof on_disk;
+    if (position + bytes > reader->size ||
+        !allocated(reader->failure, VECTOR_REACH(&reader->stored, bytes + 1)) ||
+        read_at(reader, position, reader->stored.items, bytes) < bytes)
+        return CUT_SHORT;
+
+    size_t unchecked = offsetof(struct chunk_header, version);
+    uLong crc = crc32_z(0, (const uint8_t *)&on_disk + unchecked, sizeof on_disk - unchecked);
+    if (crc32_z(crc, reader->stored.items, bytes) != header->crc)
+        return DAMAGED;
+    if (header->version != JOURNAL_VERSION) {
+        fail(reader->failure, "%.300s has format version %u, and this mpitrace reads version %d",
+             reader->path, header->version, JOURNAL_VERSION);
+        return DAMAGED;
+    }
+    return unpack(reader, chunk);
+}
+
+static bool find_sound_chunk(struct journal_reader *reader, uint64_t position, struct chunk *chunk)
+{
+    const uint32_t magic = htole32(JOURNAL_MAGIC);
+    uint8_t window[4096];
+    size_t bytes;
+    while ((bytes = read_at(reader, position, window, sizeof window)) >= sizeof magic) {
+        const uint8_t *found = memmem(window, bytes, &magic, sizeof magic);
+        if (!found) {
+            position += bytes - sizeof magic + 1;
+            continue;
+        }
+        position += (uint64_t)(found - window);
+        if (read_chunk(reader, position++, chunk) == SOUND)
+            return true;
+    }
+    return false;
+}
+
+bool journal_reader_next(struct journal_reader *reader, struct chunk *chunk)
+{
+    if (reader->position >= reader->size)
+        return false;
+    enum verdict verdict = read_chunk(reader, reader->position, chunk);
+    if (verdict != SOUND) {
+        if (reader->size == UINT64_MAX)
+            return false;
+        bool found = find_sound_chunk(reader, reader->position + 1, chunk);
+        uint64_t skipped = (found ? chunk->position : reader->size) - reader->position;
+        reader->position += skipped;
+        if (found || verdict == DAMAGED) {
+            reader->damages++;
+            reader->damaged_bytes += skipped;
+        } else {
+            reader->torn_bytes = skipped;
+        }
+        if (!found)
+            return false;
+    }
+    reader->position += sizeof chunk->header + chunk->header.stored_bytes;
+    return true;
+}
+
+bool journal_reader_again(struct journal_reader *reader, uint64_t position, struct chunk *chunk)
+{
+    if (read_chunk(reader, position, chunk) == SOUND)
+        return true;
+    fail(reader->failure, "%.400s changed while it was being read", reader->path);
+    return false;
+}
+
+enum journal_use journal_reader_probe(const struct journal_reader *reader)
+{
+    if (flock(reader->fd, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK ? JOURNAL_LOCKED : JOURNAL_WITHOUT_LOCKS;
+    (void)flock(reader->fd, LOCK_UN);
+    return JOURNAL_UNLOCKED;
+}
+
+bool journal_reader_in_use(const struct journal_reader *reader, enum journal_use probed,
+                           const char *host, bool has_ending)
+{
+    if (probed == JOURNAL_LOCKED)
+        return true;
+    /* A lock says nothing where there are none, and some file systems keep them per node. */
+    struct utsname here;
+    if (has_ending ||
+        (probed == JOURNAL_UNLOCKED && uname(&here) == 0 && strcmp(here.nodename, host) == 0))
+        return false;
+    struct stat status;
+    return fstat(reader->fd, &status) != 0 || time(NULL) - status.st_mtime < SILENCE_OF_THE_DEAD_S;
+}
+
+void journal_reader_close(struct journal_reader *reader)
+{
+    if (reader->fd >= 0)
+        close(reader->fd);
+    free(reader->path);
+    free(reader->stored.items);
+    free(reader->inflated.items);
+}

@@ -1,0 +1,49 @@
+/* Reads the chunks of a journal that may be growing, torn or damaged. */
+#ifndef MPITRACE_JOURNAL_READER_H
+#define MPITRACE_JOURNAL_READER_H
+
+#include "otf2out/format/journal.h"
+#include "otf2out/journal/cursor.h"
+#include "otf2out/support/failure.h"
+#include "otf2out/support/vector.h"
+
+struct journal_reader {
+    struct failure *failure;
+    char *path;
+    int fd;
+    uint64_t position; /* of the next chunk */
+    uint64_t size;     /* UINT64_MAX while the journal may grow */
+    uint32_t damages;  /* stretches passed over so far */
+    uint64_t damaged_bytes;
+    uint64_t torn_bytes; /* of a last chunk that was not written to its end */
+    byte_vector stored, inflated;
+};
+
+struct chunk {
+    struct chunk_header header; /* in this machine's byte order */
+    uint64_t position;
+    struct cursor payload; /* valid until the next read */
+};
+
+void journal_reader_open(struct journal_reader *reader, const char *path, struct failure *failure);
+
+/* Ignores what is appended from now on. Before this, reading waits at a bad chunk. */
+void journal_reader_freeze(struct journal_reader *reader);
+
+/* The next sound chunk. False if there is none, or on failure. */
+bool journal_reader_next(struct journal_reader *reader, struct chunk *chunk);
+
+/* A chunk that journal_reader_next has returned before. */
+bool journal_reader_again(struct journal_reader *reader, uint64_t position, struct chunk *chunk);
+
+/* What the writer's lock says. */
+enum journal_use { JOURNAL_LOCKED, JOURNAL_UNLOCKED, JOURNAL_WITHOUT_LOCKS };
+enum journal_use journal_reader_probe(const struct journal_reader *reader);
+
+/* Whether the rank may have been writing at that probe. `host` is where it ran. */
+bool journal_reader_in_use(const struct journal_reader *reader, enum journal_use probed,
+                           const char *host, bool has_ending);
+
+void journal_reader_close(struct journal_reader *reader);
+
+#endif

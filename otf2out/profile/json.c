@@ -1,0 +1,128 @@
+/* Writes profile.json. */
+#include "otf2out/profile/table.h"
+
+#include "otf2out/format/profile.h"
+#include "otf2out/support/text.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+/* Jansson takes over the value, null included, and fails on a null object. */
+static void set(struct failure *failure, json_t *object, const char *key, json_t *value)
+{
+    allocated(failure, json_object_set_new(object, key, value) == 0);
+}
+
+static void append(struct failure *failure, json_t *array, json_t *value)
+{
+    allocated(failure, json_array_append_new(array, value) == 0);
+}
+
+static json_t *count(uint64_t number)
+{
+    return number <= INT64_MAX ? json_integer((json_int_t)number) : json_real((double)number);
+}
+
+static json_t *seconds(uint64_t ns)
+{
+    return json_real((double)ns / 1e9);
+}
+
+static json_t *text_of(const struct catalog *catalog, uint32_t entry, int ref)
+{
+    char *text = text_printable(catalog_data(catalog, catalog_entry(catalog, entry).refs[ref]));
+    json_t *string = json_string(text);
+    free(text);
+    return string;
+}
+
+static void set_totals(struct failure *failure, json_t *object, const struct profile_row *row)
+{
+    set(failure, object, "calls", count(row->totals[TOTAL_CALLS]));
+    set(failure, object, "time_s", seconds(row->totals[TOTAL_NS]));
+    set(failure, object, "bytes", count(row->totals[TOTAL_BYTES]));
+    json_t *sizes = json_array();
+    for (int k = 0; k < SIZE_CLASSES; k++) {
+        uint64_t calls = row->totals[TOTAL_FIRST_SIZE_CLASS + k];
+        if (!calls)
+            continue;
+        json_t *size = json_object();
+        set(failure, size, "min_bytes", count(k ? UINT64_C(1) << (k - 1) : 0));
+        set(failure, size, "calls", count(calls));
+        append(failure, sizes, size);
+    }
+    set(failure, object, "sizes", sizes);
+}
+
+static json_t *routine(const struct job *job, const struct profile_row *row)
+{
+    struct failure *failure = job->failure;
+    json_t *object = json_object(), *by_rank = json_array();
+    set(failure, object, "name", text_of(job->catalog, row->region, 0));
+    set(failure, object, "family", text_of(job->catalog, row->region, 1));
+    set_totals(failure, object, row);
+    set(failure, object, "trace_bytes", count(row->totals[TOTAL_TRACE_BYTES]));
+    for (size_t rank = 0; rank < job->ranks.count; rank++)
+        append(failure, by_rank, seconds(row->ns_by_rank ? row->ns_by_rank[rank] : 0));
+    set(failure, object, "by_rank", by_rank);
+    return object;
+}
+
+static json_t *call_site(const struct job *job, const struct profile_row *row)
+{
+    struct failure *failure = job->failure;
+    const struct place *place = row->place;
+    json_t *object = json_object();
+    set(failure, object, "routine", text_of(job->catalog, row->region, 0));
+    if (place)
+        set(failure, object, "function", json_string(place->function));
+    if (place && place->file) {
+        set(failure, object, "file", json_string(place->file));
+        set(failure, object, "line", count(place->line));
+    } else if (place) {
+        set(failure, object, "address", json_string(place->address));
+    }
+    if (place && place->approximate)
+        set(failure, object, "approximate_line", json_true());
+    set_totals(failure, object, row);
+    return object;
+}
+
+static json_t *document(const struct profile_table *table)
+{
+    const struct job *job = table->job;
+    struct failure *failure = job->failure;
+    json_t *root = json_object(), *run = json_object();
+    json_t *routines = json_array(), *sites = json_array();
+    set(failure, run, "program", text_of(job->catalog, job->reference->entry, 1));
+    set(failure, run, "ranks", count(job->ranks.count));
+    set(failure, run, "complete", json_boolean(job->complete));
+    set(failure, run, "start_unix_s", seconds(job->start_unix_ns));
+    set(failure, run, "wall_s", json_real(table->wall_s));
+    set(failure, run, "span_s", json_real(table->span_s));
+    for (size_t i = 0; i < table->routines.count; i++)
+        append(failure, routines, routine(job, &table->routines.items[i]));
+    for (size_t i = 0; i < table->sites.count; i++)
+        append(failure, sites, call_site(job, &table->sites.items[i]));
+    set(failure, root, "format", json_string(PROFILE_FORMAT));
+    set(failure, root, "version", count(PROFILE_VERSION));
+    set(failure, root, "run", run);
+    set(failure, root, "routines", routines);
+    set(failure, root, "call_sites", sites);
+    return root;
+}
+
+void profile_write(const struct job *job, const struct places *places, const char *path,
+                   char *summary, size_t capacity)
+{
+    struct profile_table table;
+    profile_table_fill(&table, job, places);
+    json_t *root = failed(job->failure) ? NULL : document(&table);
+    if (!failed(job->failure) &&
+        json_dump_file(root, path, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) != 0)
+        fail_on_file(job->failure, "write", path);
+    if (!failed(job->failure))
+        profile_summarise(&table, summary, capacity);
+    json_decref(root);
+    profile_table_free(&table);
+}

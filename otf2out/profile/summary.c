@@ -1,0 +1,79 @@
+/* The few lines that a profiled job prints at its end. */
+#include "otf2out/profile/table.h"
+
+#include "otf2out/support/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LISTED_ROUTINES = 5 };
+
+static const char *name_of(const struct profile_table *table, const struct profile_row *row)
+{
+    const struct catalog *catalog = table->job->catalog;
+    return catalog_data(catalog, catalog_entry(catalog, row->region).refs[0]);
+}
+
+/* These lie outside the wall time, and would drown a short run's shares. */
+static bool is_start_or_end(const char *name)
+{
+    static const char *const names[] = {"MPI_Init", "MPI_Init_thread", "MPI_Finalize",
+                                        "MPI_Session_init", "MPI_Session_finalize"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static double percent_of_run(const struct profile_table *table, double ns)
+{
+    double run_s = table->wall_s * (double)table->job->ranks.count;
+    return run_s > 0 ? 100 * 1e-9 * ns / run_s : 0;
+}
+
+static void append_longest_site(const struct profile_table *table, uint32_t region, char *text,
+                                size_t capacity)
+{
+    const struct place *place = NULL;
+    for (size_t i = 0; i < table->sites.count && !place; i++)
+        if (table->sites.items[i].region == region)
+            place = table->sites.items[i].place;
+    if (place && place->file) {
+        const char *slash = strrchr(place->file, '/');
+        text_append(text, capacity, "  most at %.100s:%u", slash ? slash + 1 : place->file,
+                    place->line);
+    } else if (place) {
+        text_append(text, capacity, "  most in %.*s", (int)strcspn(place->function, "("),
+                    place->function);
+    }
+}
+
+void profile_summarise(const struct profile_table *table, char *text, size_t capacity)
+{
+    const profile_rows *routines = &table->routines;
+    double mpi_ns = 0;
+    for (size_t i = 0; i < routines->count; i++)
+        if (!is_start_or_end(name_of(table, &routines->items[i])))
+            mpi_ns += (double)routines->items[i].totals[TOTAL_NS];
+    size_t ranks = table->job->ranks.count;
+    text_append(text, capacity, "%zu rank%s ran for %.3f s, %.1f%% of it in MPI\n", ranks,
+                ranks == 1 ? "" : "s", table->wall_s, percent_of_run(table, mpi_ns));
+
+    for (size_t i = 0, listed = 0; i < routines->count && listed < LISTED_ROUTINES; i++) {
+        const struct profile_row *row = &routines->items[i];
+        char *name =
+            is_start_or_end(name_of(table, row)) ? NULL : text_printable(name_of(table, row));
+        if (!name)
+            continue;
+        char line[256] = "";
+        uint64_t calls = row->totals[TOTAL_CALLS];
+        text_append(line, sizeof line, "  %5.1f%%  %-20.40s %10" PRIu64 " call%c",
+                    percent_of_run(table, (double)row->totals[TOTAL_NS]), name, calls,
+                    calls == 1 ? ' ' : 's');
+        append_longest_site(table, row->region, line, sizeof line);
+        text_append(text, capacity, "%s\n", line);
+        free(name);
+        listed++;
+    }
+}

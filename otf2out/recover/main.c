@@ -1,0 +1,193 @@
+/* mpitrace-recover: converts the journals that a run has left, alone or under mpirun. */
+#include "config.h"
+#include "otf2out/convert.h"
+#include "otf2out/format/journal.h"
+#include "otf2out/format/profile.h"
+#include "otf2out/support/text.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PROGRAM "mpitrace-recover"
+
+enum { EXIT_USAGE = 2, PROCEED = -1 };
+
+struct options {
+    const char *directory;
+    bool keep_journal;
+};
+
+static const char help[] =
+    "Usage: " PROGRAM " [--keep-journal] DIR\n"
+    "Turn the journals of a traced run into DIR/trace.otf2, or those of a profiled one into\n"
+    "DIR/profile.json. The run may have crashed, been killed, or still be going on.\n"
+    "Under mpirun, any number of processes share the work.\n"
+    "\n"
+    "  -k, --keep-journal  keep the journals; without this they are deleted, unless the job\n"
+    "                      is still running or one of them is missing or damaged\n"
+    "  -h, --help          print this text\n"
+    "  -V, --version       print the version\n"
+    "\n"
+    "Exit status: 0 if the output is there, even with losses; 1 if not; 2 for bad usage.\n";
+
+static int usage_error(bool speaks, const char *problem, const char *argument)
+{
+    char *printable = text_printable(argument);
+    if (speaks)
+        fprintf(stderr, PROGRAM ": %s%s\nTry '" PROGRAM " --help'.\n", problem,
+                printable ? printable : "");
+    free(printable);
+    return EXIT_USAGE;
+}
+
+/* Returns PROCEED or the exit status. */
+static int parse(int argc, char **argv, bool speaks, struct options *options)
+{
+    static const struct option known[] = {{"keep-journal", no_argument, NULL, 'k'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          {0}};
+    opterr = 0;
+    for (int option; (option = getopt_long(argc, argv, "khV", known, NULL)) != -1;) {
+        if (option == '?') {
+            char letter[] = {'-', (char)optopt, '\0'};
+            bool is_long = strncmp(argv[optind - 1], "--", 2) == 0;
+            return usage_error(speaks, "unknown option ", is_long ? argv[optind - 1] : letter);
+        }
+        if (option != 'k') {
+            if (speaks)
+                fputs(option == 'h' ? help : PROGRAM " " PACKAGE_VERSION "\n", stdout);
+            return EXIT_SUCCESS;
+        }
+        options->keep_journal = true;
+    }
+    if (optind == argc || !*argv[optind])
+        return usage_error(speaks, "name the directory of a run", "");
+    if (optind + 1 < argc)
+        return usage_error(speaks, "one directory at a time; this is another: ", argv[optind + 1]);
+    options->directory = argv[optind];
+    return PROCEED;
+}
+
+/* The run's directory, given that or its journal folder. */
+static void find_directory(const char *given, char directory[PATH_MAX])
+{
+    char inner[PATH_MAX + sizeof JOURNAL_FOLDER], real[PATH_MAX];
+    snprintf(directory, PATH_MAX, "%s", given);
+    for (size_t length = strlen(directory); length > 1 && directory[length - 1] == '/';)
+        directory[--length] = '\0';
+    snprintf(inner, sizeof inner, "%s/" JOURNAL_FOLDER, directory);
+    if (access(inner, F_OK) == 0)
+        return;
+    /* By its own name first: the folder may be a link to another disk. */
+    const char *candidates[] = {directory, realpath(directory, real)};
+    for (int i = 0; i < 2 && candidates[1]; i++) {
+        const char *slash = strrchr(candidates[i], '/');
+        if (strcmp(slash ? slash + 1 : candidates[i], JOURNAL_FOLDER) != 0)
+            continue;
+        snprintf(inner, sizeof inner, "%s/" ARCHIVE_NAME ".otf2", directory);
+        if (access(inner, F_OK) == 0) /* a converted run that happens to have this name */
+            return;
+        size_t length = !slash ? 1 : slash == candidates[i] ? 1 : (size_t)(slash - candidates[i]);
+        memmove(directory, slash ? candidates[i] : ".", length);
+        directory[length] = '\0';
+        return;
+    }
+}
+
+/* Starting MPI takes long, and fails on many a login node. A batch script's own variables, such as
+ * SLURM_PROCID, do not count: no launcher stands behind them. */
+static bool was_launched(void)
+{
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        if (getenv(variables[i]))
+            return true;
+    return false;
+}
+
+static void print_lines(const char *lines)
+{
+    while (*lines) {
+        int length = (int)strcspn(lines, "\n");
+        fprintf(stderr, PROGRAM ": %.*s\n", length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static void print_as_shell_word(const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@=";
+    bool quoted = text[strspn(text, plain)] != '\0';
+    printf("%s%s", quoted ? "'" : "", *text == '-' ? "./" : "");
+    for (; *text; text++)
+        printf(*text == '\'' ? "'\\''" : "%c", *text);
+    printf("%s\n", quoted ? "'" : "");
+}
+
+static void report(const char *directory, const struct options *options,
+                   const struct conversion_result *result)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    char *printable = text_printable(directory);
+    const char *shown = printable ? printable : "DIR";
+    const char *name = result->profile ? PROFILE_FILE_NAME : ARCHIVE_NAME ".otf2";
+    double size = (double)result->bytes / 1000;
+    int unit = 0;
+    for (; size >= 1000 && unit < 3; unit++)
+        size /= 1000;
+    print_lines(result->losses);
+    print_lines(result->summary);
+    if (result->journals_kept && !options->keep_journal)
+        print_lines("the journals are kept, since a later try may find more");
+    if (result->ranks)
+        printf("wrote %s/%s (%u rank%s, %.1f %s)\n", shown, name, result->ranks,
+               result->ranks == 1 ? "" : "s", size, units[unit]);
+    else
+        printf("%s/%s is already there (%.1f %s)\n", shown, name, size, units[unit]);
+    printf("next: mpitrace-stats ");
+    print_as_shell_word(shown);
+    free(printable);
+}
+
+static int recover(const struct options *options, MPI_Comm team, bool speaks)
+{
+    char directory[PATH_MAX];
+    find_directory(options->directory, directory);
+    struct conversion_result result;
+    bool succeeded = convert_directory(directory, team, options->keep_journal, &result);
+    if (speaks && succeeded)
+        report(directory, options, &result);
+    else if (speaks)
+        print_lines(result.error);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    /* A limit on file sizes is to be reported like a full disk. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    MPI_Comm team = MPI_COMM_NULL;
+    int rank = 0;
+    if (was_launched()) {
+        /* By these names, a preloaded tracer does not trace its own recovery. */
+        PMPI_Init(&argc, &argv);
+        team = MPI_COMM_WORLD;
+        PMPI_Comm_rank(team, &rank);
+    }
+    struct options options = {0};
+    int status = parse(argc, argv, rank == 0, &options);
+    if (status == PROCEED)
+        status = recover(&options, team, rank == 0);
+    (void)fflush(stdout);
+    if (team != MPI_COMM_NULL)
+        PMPI_Finalize();
+    return status;
+}

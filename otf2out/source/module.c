@@ -1,0 +1,138 @@
+#include "otf2out/source/module.h"
+
+#include "otf2out/source/scopes.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct module {
+    Dwfl *session;
+    Dwfl_Module *code;
+};
+
+static int open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool has_build_id(Dwfl_Module *code, const void *build_id, size_t bytes)
+{
+    const unsigned char *own;
+    GElf_Addr where;
+    return dwfl_module_build_id(code, &own, &where) == (int)bytes &&
+           (bytes == 0 || memcmp(own, build_id, bytes) == 0);
+}
+
+/* By its build id, or else by the checksum in the module's link to it. */
+static bool is_debug_file_of(Dwfl_Module *code, int fd, GElf_Word crc)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const void *build_id;
+    ssize_t id_bytes = elf ? dwelf_elf_gnu_build_id(elf, &build_id) : -1;
+    bool matches = id_bytes > 0 && has_build_id(code, build_id, (size_t)id_bytes);
+    if (id_bytes == 0) {
+        size_t bytes;
+        const char *content = elf_rawfile(elf, &bytes);
+        matches = content && crc32_z(0, (const Bytef *)content, bytes) == crc;
+    }
+    elf_end(elf);
+    return matches;
+}
+
+/* libdw's standard search would end by asking the servers in DEBUGINFOD_URLS. */
+static int find_debug_file(Dwfl_Module *code, void **data, const char *name, Dwarf_Addr base,
+                           const char *file, const char *link, GElf_Word crc, char **found)
+{
+    static const char *const around_folder[][2] = {
+        {"", ""}, {"", "/.debug"}, {"/usr/lib/debug", ""}};
+    int fd = dwfl_build_id_find_debuginfo(code, data, name, base, file, link, crc, found);
+    char *real = fd < 0 && file && link ? realpath(file, NULL) : NULL;
+    if (!real)
+        return fd;
+    *strrchr(real, '/') = '\0';
+    for (size_t i = 0; i < 3 && fd < 0; i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s%s/%s", around_folder[i][0], real, around_folder[i][1],
+                 link);
+        fd = open_regular(path);
+        if (fd >= 0 && is_debug_file_of(code, fd, crc)) {
+            *found = strdup(path);
+        } else if (fd >= 0) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    free(real);
+    return fd;
+}
+
+struct module *module_open(const char *path, const void *build_id, size_t build_id_bytes)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file,
+                                             .section_address = dwfl_offline_section_address};
+    struct module *module = calloc(1, sizeof *module);
+    if (!module)
+        return NULL;
+    module->session = dwfl_begin(&callbacks);
+    int fd = module->session ? open_regular(path) : -1;
+    if (fd >= 0) {
+        module->code = dwfl_report_elf(module->session, path, path, fd, 0, true);
+        if (!module->code)
+            close(fd);
+        dwfl_report_end(module->session, NULL, NULL);
+    }
+    if (module->code && (!build_id_bytes || has_build_id(module->code, build_id, build_id_bytes)))
+        return module;
+    module_close(module);
+    return NULL;
+}
+
+/* clang writes no table of address ranges, and libdw relies on one. */
+static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
+{
+    if (dwarf_addrdie(dwarf, address, unit))
+        return true;
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
+        if (dwarf_haspc(unit, address) == 1)
+            return true;
+    return false;
+}
+
+struct source_line module_look_up(struct module *module, uint64_t address)
+{
+    struct source_line found = {0};
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(module->code, &bias);
+    Dwarf_Die unit;
+    if (dwarf && find_unit(dwarf, address - bias, &unit))
+        found = scopes_look_up(&unit, address - bias);
+    if (found.function)
+        return found;
+
+    GElf_Off offset;
+    GElf_Sym symbol;
+    const char *name =
+        dwfl_module_addrinfo(module->code, address, &offset, &symbol, NULL, NULL, NULL);
+    /* In a stripped file, the nearest symbol without a size is some other function. */
+    if (name && offset < symbol.st_size)
+        found.function = name;
+    return found;
+}
+
+void module_close(struct module *module)
+{
+    if (module)
+        dwfl_end(module->session);
+    free(module);
+}

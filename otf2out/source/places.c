@@ -1,0 +1,115 @@
+#include "otf2out/source/places.h"
+
+#include "otf2out/source/module.h"
+#include "otf2out/source/names.h"
+#include "otf2out/support/text.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct resolver {
+    const struct catalog *catalog;
+    struct places *places;
+    struct demangler demangler;
+};
+
+static char *keep(const struct resolver *resolver, const char *text)
+{
+    char *kept = text_printable(text);
+    allocated(resolver->catalog->failure, kept);
+    return kept;
+}
+
+static void describe(struct resolver *resolver, struct place *place, const char *module_path,
+                     uint64_t offset, const struct source_line *found)
+{
+    char text[2 * PATH_MAX];
+    if (found->file) {
+        bool relative = found->file[0] != '/' && found->directory;
+        snprintf(text, sizeof text, "%s%s%s", relative ? found->directory : "", relative ? "/" : "",
+                 found->file);
+        place->file = keep(resolver, text);
+        place->line = found->line;
+        place->approximate = found->approximate;
+    }
+    const char *slash = strrchr(module_path, '/');
+    snprintf(text, sizeof text, "%s%s0x%" PRIx64, slash ? slash + 1 : module_path,
+             *module_path ? "+" : "", offset);
+    if (!found->file)
+        place->address = keep(resolver, text);
+    char *name = found->function && !found->is_as_written
+                     ? name_of_symbol(&resolver->demangler, found->function)
+                     : NULL;
+    place->function = keep(resolver, name ? name : found->function ? found->function : text);
+    free(name);
+}
+
+/* Entry 0 stands for the places outside any module. Returns false if it is not the one that ran. */
+static bool resolve_module(struct resolver *resolver, const id_vector *entries, uint32_t index)
+{
+    const struct catalog *catalog = resolver->catalog;
+    const char *path = catalog_data(catalog, catalog_entry(catalog, index).refs[0]);
+    struct module *module = NULL;
+    bool tried = index == 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        struct entry entry = catalog_entry(catalog, entries->items[i]);
+        if (entry.refs[0] != index)
+            continue;
+        if (!tried)
+            module =
+                module_open(path, catalog_data(catalog, index), catalog_data_bytes(catalog, index));
+        tried = true;
+        struct source_line found = {0};
+        if (entry.refs[1])
+            found = (struct source_line){.function = catalog_data(catalog, entry.refs[1]),
+                                         .is_as_written = true,
+                                         .file = catalog_data(catalog, entry.refs[2]),
+                                         .line = (uint32_t)entry.numbers[0]};
+        else if (module) /* the return address may be the first of the next line */
+            found = module_look_up(module, entry.numbers[0] - 1);
+        describe(resolver, &resolver->places->items[i], path, entry.numbers[0], &found);
+    }
+    bool as_it_ran = module || !tried || !strchr(path, '/');
+    module_close(module);
+    return as_it_ran;
+}
+
+void places_resolve(struct places *places, const struct catalog *catalog, char *notes,
+                    size_t capacity)
+{
+    struct resolver resolver = {.catalog = catalog, .places = places};
+    id_vector entries = {0};
+    FOR_EACH_ENTRY (index, catalog, ENTRY_PLACE)
+        allocated(catalog->failure, VECTOR_PUSH(&entries, index));
+    places->items = calloc(entries.count + 1, sizeof *places->items);
+    if (allocated(catalog->failure, places->items)) {
+        places->count = entries.count;
+        resolve_module(&resolver, &entries, 0);
+    }
+
+    uint32_t first_changed = 0, changed = 0;
+    FOR_EACH_ENTRY (index, catalog, ENTRY_MODULE)
+        if (!resolve_module(&resolver, &entries, index) && changed++ == 0)
+            first_changed = catalog_entry(catalog, index).refs[0];
+    char *path = changed ? keep(&resolver, catalog_data(catalog, first_changed)) : NULL;
+    if (path)
+        text_append(notes, capacity,
+                    "no source lines for %.200s%s: gone or rebuilt since the run\n", path,
+                    changed > 1 ? " and others" : "");
+    free(path);
+    free(entries.items);
+    demangler_close(&resolver.demangler);
+}
+
+void places_free(struct places *places)
+{
+    for (size_t i = 0; i < places->count; i++) {
+        free(places->items[i].function);
+        free(places->items[i].file);
+        free(places->items[i].address);
+    }
+    free(places->items);
+}

@@ -1,0 +1,28 @@
+/* Gives each place that made a call its function, file and line, once for the whole job. */
+#ifndef MPITRACE_SOURCE_PLACES_H
+#define MPITRACE_SOURCE_PLACES_H
+
+#include "otf2out/unify/catalog.h"
+
+/* It has a file and a line, or else an address. The strings are printable UTF-8. */
+struct place {
+    char *function; /* the address again, if there is no symbol */
+    char *file;
+    uint32_t line;
+    bool approximate;
+    char *address; /* "module+0x1a2b" */
+};
+
+/* By the ordinal of the ENTRY_PLACE. */
+struct places {
+    struct place *items;
+    size_t count;
+};
+
+/* Appends a line to `notes` if a module is no longer the one that ran. */
+void places_resolve(struct places *places, const struct catalog *catalog, char *notes,
+                    size_t capacity);
+
+void places_free(struct places *places);
+
+#endif

@@ -1,0 +1,151 @@
+/* Puts every rank's clock on the time of rank 0, with the best evidence that its journal has. */
+#include "otf2out/unify/job.h"
+
+#include "otf2out/journal/cursor.h"
+
+#include <stdlib.h>
+
+static const struct clock_line same_clock = {0, 0, 1};
+
+static long double on_line(struct clock_line line, uint64_t own_ticks)
+{
+    return line.global_ticks + line.slope * ((long double)own_ticks - line.own_ticks);
+}
+
+uint64_t job_global_ticks(const struct job_rank *rank, uint64_t own_ticks)
+{
+    long double ticks = on_line(rank->clock, own_ticks) + 0.5L;
+    return ticks < 0 ? 0 : ticks < (long double)INT64_MAX ? (uint64_t)ticks : INT64_MAX;
+}
+
+static double global_ticks_per_second(const struct job *job)
+{
+    if (job->ranks.items[0].entry)
+        return rank_ticks_per_second(&job->ranks.items[0].facts);
+    for (size_t i = 0; i < job->ranks.count; i++)
+        if (job->ranks.items[i].facts.last_offset.root_ticks_per_second)
+            return (double)job->ranks.items[i].facts.last_offset.root_ticks_per_second;
+    return rank_ticks_per_second(&job->reference->facts);
+}
+
+static bool has_two_offsets(const struct rank_facts *facts)
+{
+    return facts->last_offset.own_ticks > facts->first_offset.own_ticks &&
+           facts->last_offset.root_ticks > facts->first_offset.root_ticks;
+}
+
+/* Higher is better. */
+static int evidence(const struct rank_facts *facts)
+{
+    return facts->rank == 0 ? 3 : has_two_offsets(facts) ? 2 : facts->offsets > 0;
+}
+
+static long double rate_ratio(const struct job *job, const struct rank_facts *facts)
+{
+    return (long double)job->ticks_per_second / rank_ticks_per_second(facts);
+}
+
+static struct clock_line measured_line(const struct job *job, const struct rank_facts *facts)
+{
+    const struct clock_offset *first = &facts->first_offset, *last = &facts->last_offset;
+    if (facts->rank == 0)
+        return same_clock;
+    if (facts->offsets == 0) /* nobody has any, so this rank's clock serves as the global one */
+        return (struct clock_line){0, 0, rate_ratio(job, facts)};
+    struct clock_line line = {first->own_ticks, first->root_ticks, rate_ratio(job, facts)};
+    if (has_two_offsets(facts))
+        line.slope = (long double)(last->root_ticks - first->root_ticks) /
+                     (long double)(last->own_ticks - first->own_ticks);
+    else if (first->own_ticks == first->root_ticks) /* only one counter can agree that well */
+        line.slope = 1;
+    return line;
+}
+
+static struct clock_line line_by_unix_time(const struct job *job, const struct rank_facts *facts,
+                                           const struct job_rank *best)
+{
+    struct clock_sample own = facts->first_sample, theirs = best->facts.first_sample;
+    long double later_s = 1e-9L * ((long double)own.unix_ns - (long double)theirs.unix_ns);
+    long double global_ticks = on_line(measured_line(job, &best->facts), theirs.ticks);
+    return (struct clock_line){own.ticks, global_ticks + later_s * job->ticks_per_second,
+                               rate_ratio(job, facts)};
+}
+
+/* Ranks that read the same counter share one line unless they have measured their own, so that
+ * the noise in their rates cannot put a receive before its send. Returns the best-placed rank. */
+static const struct job_rank *draw_lines(struct job *job)
+{
+    struct table domains = {0};
+    VECTOR(const struct job_rank *) leaders = {0};
+    const struct job_rank *best = job->reference;
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < job->ranks.count && !failed(job->failure); i++) {
+            struct job_rank *rank = &job->ranks.items[i];
+            const struct rank_facts *facts = &rank->facts;
+            if (!rank->entry)
+                continue;
+            uint32_t row = table_intern(&domains, &facts->clock_domain, sizeof facts->clock_domain);
+            if (!allocated(job->failure, row != TABLE_NO_MEMORY && VECTOR_REACH(&leaders, row + 1)))
+                break;
+            const struct job_rank **leader = &leaders.items[row];
+            if (pass == 0) {
+                if (!*leader || evidence(facts) > evidence(&(*leader)->facts))
+                    *leader = rank;
+                if (evidence(facts) > evidence(&best->facts))
+                    best = rank;
+                continue;
+            }
+            const struct job_rank *source = has_two_offsets(facts) ? rank : *leader;
+            rank->clock = source == best || evidence(&source->facts)
+                              ? measured_line(job, &source->facts)
+                              : line_by_unix_time(job, &source->facts, best);
+        }
+    }
+    table_free(&domains);
+    free(leaders.items);
+    return best;
+}
+
+/* OTF2 has no negative times, and a rank may have started before rank 0's counter did. */
+static void keep_times_positive(struct job *job)
+{
+    long double earliest = 0;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        struct job_rank *rank = &job->ranks.items[i];
+        if (!rank->facts.first_ticks)
+            continue;
+        long double first = on_line(rank->clock, rank->facts.first_ticks);
+        long double last = on_line(rank->clock, rank->facts.last_ticks);
+        if (rank->clock.slope < 1e-6L || first < -(long double)TICKS_MAX / 2 || last > TICKS_MAX)
+            rank->clock = same_clock; /* its measurements are nonsense */
+        else if (first < earliest)
+            earliest = first;
+    }
+    for (size_t i = 0; i < job->ranks.count; i++)
+        job->ranks.items[i].clock.global_ticks += (uint64_t)(0.5L - earliest);
+}
+
+void job_align_clocks(struct job *job)
+{
+    job->ticks_per_second = global_ticks_per_second(job);
+    const struct job_rank *best = draw_lines(job);
+    keep_times_positive(job);
+
+    uint64_t sample_ticks = job_global_ticks(best, best->facts.first_sample.ticks);
+    job->first_ticks = UINT64_MAX;
+    for (size_t i = 0; i < job->ranks.count; i++) {
+        const struct job_rank *rank = &job->ranks.items[i];
+        if (!rank->facts.first_ticks)
+            continue;
+        uint64_t first = job_global_ticks(rank, rank->facts.first_ticks);
+        uint64_t last = job_global_ticks(rank, rank->facts.last_ticks);
+        job->first_ticks = first < job->first_ticks ? first : job->first_ticks;
+        job->last_ticks = last > job->last_ticks ? last : job->last_ticks;
+    }
+    if (job->first_ticks > job->last_ticks)
+        job->first_ticks = job->last_ticks = sample_ticks;
+    long double start_ns =
+        best->facts.first_sample.unix_ns +
+        1e9L * ((long double)job->first_ticks - sample_ticks) / job->ticks_per_second;
+    job->start_unix_ns = start_ns > 0 && start_ns < TICKS_MAX ? (uint64_t)start_ns : 0;
+}

@@ -1,0 +1,191 @@
+#include "otf2out/unify/part.h"
+
+#include "otf2out/archive/folder.h"
+#include "otf2out/archive/library.h"
+#include "otf2out/convert.h"
+#include "otf2out/profile/profile.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void push(struct catalog *catalog, id_vector *map, uint32_t entry)
+{
+    allocated(catalog->failure, VECTOR_PUSH(map, entry));
+}
+
+static void take(id_vector *map, id_vector *entries)
+{
+    *map = *entries;
+    *entries = (id_vector){0};
+}
+
+/* Names can change until the end, so these entries are made last. */
+static void add_handles(struct part *part, struct definitions *definitions)
+{
+    struct catalog *catalog = &definitions->catalog;
+    for (size_t id = 0; id < definitions->comms.count; id++) {
+        struct local_comm comm = definitions->comms.items[id];
+        push(catalog, &part->maps[MAP_COMMS], comm.entry);
+        if (comm.entry)
+            catalog_add(catalog, (struct entry){ENTRY_MEMBER,
+                                                {comm.entry, comm.parent_entry, comm.name_entry},
+                                                {part->rank, comm.place, id < 2 ? id + 1 : 0}});
+    }
+    for (size_t id = 0; id < definitions->windows.count; id++) {
+        struct local_window window = definitions->windows.items[id];
+        push(catalog, &part->maps[MAP_WINDOWS], window.entry);
+        if (window.name_entry)
+            catalog_add(catalog,
+                        (struct entry){ENTRY_WINDOW_NAME, {window.entry, window.name_entry}, {0}});
+    }
+    for (size_t id = 0; id < definitions->files.count; id++) {
+        struct local_file file = definitions->files.items[id];
+        struct entry handle = {ENTRY_FILE, {file.path_entry, file.comm_entry}, {file.key}};
+        push(catalog, &part->maps[MAP_PATHS], file.path_entry);
+        push(catalog, &part->maps[MAP_FILES], file.opened ? catalog_add(catalog, handle) : 0);
+    }
+}
+
+static void add_rank(struct part *part, struct stream *stream)
+{
+    struct definitions *definitions = &stream->definitions;
+    struct catalog *catalog = &definitions->catalog;
+    struct rank_facts *facts = &definitions->facts;
+    for (int map = 0; map < PART_MAPS; map++)
+        if (part->maps[map].count > facts->largest_list)
+            facts->largest_list = part->maps[map].count;
+    struct entry described = {
+        ENTRY_RANK, {definitions->host_entry, definitions->program_entry}, {0}};
+    uint32_t rank = catalog_add_data(catalog, described, facts, sizeof *facts);
+    for (size_t i = 0; i < stream->threads.count; i++) {
+        const struct thread_stream *thread = stream->threads.items[i];
+        if (!thread->has_items && thread->thread != 0)
+            continue;
+        catalog_add(catalog,
+                    (struct entry){ENTRY_LOCATION, {rank}, {thread->thread, thread->events}});
+        push(catalog, &part->threads, thread->thread);
+    }
+    uint64_t first = facts->first_ticks ? facts->first_ticks : facts->first_sample.ticks;
+    uint64_t ticks[] = {first, facts->last_ticks > first ? facts->last_ticks : first + 1};
+    for (int i = 0; i < 2; i++)
+        part->offset_entries[i] =
+            catalog_add(catalog, (struct entry){ENTRY_OFFSET, {rank}, {ticks[i]}});
+    part->clock_error_ticks = rank_clock_error_s(facts) * rank_ticks_per_second(facts);
+}
+
+void part_contribute(struct part *part, struct stream *stream, struct catalog *catalog)
+{
+    struct definitions *definitions = &stream->definitions;
+    part->rank = (uint32_t)definitions->facts.rank;
+    part->journal_path = strdup(stream->reader.path);
+    allocated(catalog->failure, part->journal_path);
+    profile_contribute(definitions);
+    take(&part->maps[MAP_REGIONS], &definitions->regions);
+    take(&part->maps[MAP_FRAMES], &definitions->frames);
+    take(&part->maps[MAP_GROUPS], &definitions->groups);
+    if (!definitions->facts.profile)
+        add_handles(part, definitions);
+    add_rank(part, stream);
+
+    byte_vector packed = {0};
+    id_vector moved = {0};
+    catalog_pack(&definitions->catalog, &packed);
+    catalog_merge(catalog, packed.items, packed.count, &moved);
+    if (!failed(catalog->failure)) {
+        for (int map = 0; map < PART_MAPS; map++)
+            for (size_t id = 0; id < part->maps[map].count; id++)
+                part->maps[map].items[id] = moved.items[part->maps[map].items[id]];
+        for (int i = 0; i < 2; i++)
+            part->offset_entries[i] = moved.items[part->offset_entries[i]];
+    }
+    free(packed.items);
+    free(moved.items);
+}
+
+/* Null for an empty map, which OTF2 does not take. */
+static OTF2_IdMap *make_id_map(const id_vector *entries, const uint64_t *answers,
+                               struct failure *failure)
+{
+    if (entries->count == 0 || failed(failure))
+        return NULL;
+    OTF2_IdMap *map = OTF2_IdMap_Create(OTF2_ID_MAP_DENSE, entries->count);
+    allocated(failure, map);
+    for (size_t id = 0; id < entries->count; id++)
+        LIBRARY_CALL(failure, OTF2_IdMap_AddIdPair(map, id, answers[entries->items[id]]));
+    return map;
+}
+
+static uint64_t location_bytes(const char *draft, uint64_t location, struct failure *failure)
+{
+    static const char *const suffixes[] = {"evt", "def"};
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char name[64];
+        snprintf(name, sizeof name, ARCHIVE_NAME "/%" PRIu64 ".%s", location, suffixes[i]);
+        struct path path = path_join(draft, name, failure);
+        uint64_t size = file_bytes(path.text);
+        if (size == 0)
+            fail(failure, "%.400s has disappeared", path.text);
+        bytes += size;
+    }
+    return bytes;
+}
+
+uint64_t part_write_definitions(const struct part *part, const struct catalog *catalog,
+                                const uint64_t *answers, const char *draft, uint64_t largest_list)
+{
+    static const OTF2_MappingType types[PART_MAPS] = {
+        [MAP_REGIONS] = OTF2_MAPPING_REGION,  [MAP_FRAMES] = OTF2_MAPPING_CALLING_CONTEXT,
+        [MAP_GROUPS] = OTF2_MAPPING_GROUP,    [MAP_COMMS] = OTF2_MAPPING_COMM,
+        [MAP_WINDOWS] = OTF2_MAPPING_RMA_WIN, [MAP_PATHS] = OTF2_MAPPING_IO_FILE,
+        [MAP_FILES] = OTF2_MAPPING_IO_HANDLE,
+    };
+    struct failure *failure = catalog->failure;
+    OTF2_IdMap *maps[PART_MAPS];
+    for (int map = 0; map < PART_MAPS; map++)
+        maps[map] = make_id_map(&part->maps[map], answers, failure);
+
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < part->threads.count; i++) {
+        uint64_t location = location_id(part->rank, part->threads.items[i]);
+        struct handle *handle =
+            handle_open(draft, HANDLE_LOCAL_DEFINITIONS, location, largest_list, failure);
+        if (!handle)
+            break;
+        OTF2_DefWriter *writer = handle->local_definitions;
+        for (int map = 0; map < PART_MAPS; map++)
+            if (maps[map])
+                LIBRARY_CALL(failure,
+                             OTF2_DefWriter_WriteMappingTable(writer, types[map], maps[map]));
+        for (int end = 0; end < 2; end++) {
+            uint32_t entry = part->offset_entries[end];
+            LIBRARY_CALL(failure, OTF2_DefWriter_WriteClockOffset(
+                                      writer, catalog_entry(catalog, entry).numbers[0],
+                                      (int64_t)answers[entry], part->clock_error_ticks));
+        }
+        handle_close(handle);
+        bytes += location_bytes(draft, location, failure);
+    }
+    for (int map = 0; map < PART_MAPS; map++)
+        if (maps[map])
+            OTF2_IdMap_Free(maps[map]);
+    return bytes;
+}
+
+uint64_t part_write_missing(uint32_t rank, const char *draft, uint64_t largest_list,
+                            struct failure *failure)
+{
+    handle_close(handle_open(draft, HANDLE_EVENTS, rank, 0, failure));
+    handle_close(handle_open(draft, HANDLE_LOCAL_DEFINITIONS, rank, largest_list, failure));
+    return location_bytes(draft, rank, failure);
+}
+
+void part_free(struct part *part)
+{
+    free(part->journal_path);
+    free(part->threads.items);
+    for (int map = 0; map < PART_MAPS; map++)
+        free(part->maps[map].items);
+}
