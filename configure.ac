@@ -72,5 +72,5 @@ AS_IF([test -n "$enable_sanitizer" && test "$enable_sanitizer" != no],
 AC_SUBST([SANITIZER])
 AC_SUBST([SANITIZER_FLAGS])
 
-AC_CONFIG_FILES([Makefile tests/build.ini])
+AC_CONFIG_FILES([Makefile pmpi/mpitrace.pc tests/build.ini])
 AC_OUTPUT

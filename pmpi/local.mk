@@ -1,0 +1,139 @@
+lib_LTLIBRARIES += libmpitrace.la
+include_HEADERS += pmpi/mpitrace.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = pmpi/mpitrace.pc
+
+libmpitrace_la_SOURCES = \
+    pmpi/base/say.c \
+    pmpi/base/say.h \
+    pmpi/base/shared.h \
+    pmpi/base/table.c \
+    pmpi/base/table.h \
+    pmpi/flush/drain.c \
+    pmpi/flush/drain.h \
+    pmpi/flush/flusher.c \
+    pmpi/flush/flusher.h \
+    pmpi/flush/pool.c \
+    pmpi/flush/pool.h \
+    pmpi/flush/progress.c \
+    pmpi/flush/progress.h \
+    pmpi/flush/size_limit.c \
+    pmpi/flush/size_limit.h \
+    pmpi/flush/stolen_time.c \
+    pmpi/flush/stolen_time.h \
+    pmpi/intercept/collective.c \
+    pmpi/intercept/collective.h \
+    pmpi/intercept/communicator.c \
+    pmpi/intercept/communicator.h \
+    pmpi/intercept/completion.c \
+    pmpi/intercept/completion.h \
+    pmpi/intercept/environment.c \
+    pmpi/intercept/fortran.c \
+    pmpi/intercept/fortran.h \
+    pmpi/intercept/hooks.h \
+    pmpi/intercept/io.c \
+    pmpi/intercept/io.h \
+    pmpi/intercept/p2p.c \
+    pmpi/intercept/p2p.h \
+    pmpi/intercept/rma.c \
+    pmpi/intercept/rma.h \
+    pmpi/record/call.c \
+    pmpi/record/call.h \
+    pmpi/record/clock.c \
+    pmpi/record/clock.h \
+    pmpi/record/definitions.c \
+    pmpi/record/definitions.h \
+    pmpi/record/early.c \
+    pmpi/record/early.h \
+    pmpi/record/phases.c \
+    pmpi/record/phases.h \
+    pmpi/record/polls.c \
+    pmpi/record/polls.h \
+    pmpi/record/recorder.c \
+    pmpi/record/recorder.h \
+    pmpi/record/routine.h \
+    pmpi/record/selection.c \
+    pmpi/record/selection.h \
+    pmpi/record/stream.c \
+    pmpi/record/stream.h \
+    pmpi/record/thread.c \
+    pmpi/record/thread.h \
+    pmpi/record/totals.c \
+    pmpi/record/totals.h \
+    pmpi/run/calibration.c \
+    pmpi/run/calibration.h \
+    pmpi/run/clock_offset.c \
+    pmpi/run/clock_offset.h \
+    pmpi/run/directory.c \
+    pmpi/run/directory.h \
+    pmpi/run/farewell.c \
+    pmpi/run/farewell.h \
+    pmpi/run/job.h \
+    pmpi/run/placement.c \
+    pmpi/run/placement.h \
+    pmpi/run/settings.c \
+    pmpi/run/settings.h \
+    pmpi/run/shutdown.c \
+    pmpi/run/shutdown.h \
+    pmpi/run/signals.c \
+    pmpi/run/signals.h \
+    pmpi/run/startup.c \
+    pmpi/run/startup.h \
+    pmpi/run/talk.c \
+    pmpi/run/talk.h \
+    pmpi/run/values.c \
+    pmpi/run/values.h \
+    pmpi/run/wrong_mpi.c \
+    pmpi/run/wrong_mpi.h \
+    pmpi/sites/callers.c \
+    pmpi/sites/callers.h \
+    pmpi/sites/coarrays.c \
+    pmpi/sites/coarrays.h \
+    pmpi/sites/modules.c \
+    pmpi/sites/modules.h \
+    pmpi/sites/python.c \
+    pmpi/sites/python.h \
+    pmpi/sites/sites.c \
+    pmpi/sites/sites.h \
+    pmpi/sites/stack.c \
+    pmpi/sites/stack.h \
+    pmpi/track/comms.c \
+    pmpi/track/comms.h \
+    pmpi/track/datatypes.c \
+    pmpi/track/datatypes.h \
+    pmpi/track/neighbours.c \
+    pmpi/track/neighbours.h \
+    pmpi/track/objects.c \
+    pmpi/track/objects.h \
+    pmpi/track/requests.c \
+    pmpi/track/requests.h \
+    pmpi/track/skipped.c \
+    pmpi/track/skipped.h \
+    pmpi/track/transfer.c \
+    pmpi/track/transfer.h
+nodist_libmpitrace_la_SOURCES = $(generated)
+libmpitrace_la_LIBADD = libotf2out.la -ldl
+EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/exports.map
+# Symbolic: a Fortran binding is redirected to our wrapper, not to one of the application's.
+# Nodelete: the signal handlers and the flusher outlive a dlclose.
+libmpitrace_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/pmpi/exports.map \
+    -Wl,-Bsymbolic-functions -Wl,-z,nodelete
+
+generator = \
+    pmpi/generate/fortran.py \
+    pmpi/generate/generate.py \
+    pmpi/generate/installed.py \
+    pmpi/generate/routines.txt \
+    pmpi/generate/table.py \
+    pmpi/generate/wrappers.py
+generated = generated/routines.h generated/wrappers.c generated/fortran.c
+
+generated/routines.h: $(generator) pmpi/intercept/collective.h pmpi/intercept/communicator.h \
+    pmpi/intercept/completion.h pmpi/intercept/io.h pmpi/intercept/p2p.h pmpi/intercept/rma.h
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/pmpi/generate/generate.py \
+	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated
+generated/wrappers.c generated/fortran.c: generated/routines.h ;
+
+BUILT_SOURCES += generated/routines.h
+CLEANFILES += $(generated)
+EXTRA_DIST += $(generator) pmpi/exports.map

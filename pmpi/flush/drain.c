@@ -1,0 +1,332 @@
+#include "pmpi/flush/drain.h"
+
+#include "pmpi/flush/progress.h"
+#include "pmpi/flush/size_limit.h"
+#include "pmpi/record/recorder.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+enum { PATIENCE_S = 5 };
+
+#define EACH_THREAD(thread)                                                                        \
+    for (struct thread *thread /* NOLINT: a declarator */ = ACQUIRE(recorder.threads.first);       \
+         thread; (thread) = ACQUIRE((thread)->next))
+
+/* A signal handler that drains may have interrupted the holder, and must not wait for ever. */
+static bool lock_patiently(pthread_mutex_t *lock)
+{
+    struct timespec deadline = timespec_of(clock_ns(CLOCK_REALTIME));
+    deadline.tv_sec += PATIENCE_S;
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
+static void append(struct chunk_header header, const uint8_t *payload, size_t bytes)
+{
+    struct drain *drain = &recorder.drain;
+    if (!drain->writer || drain->halted || (!bytes && header.kind != CHUNK_PAUSES))
+        return;
+    bool fits =
+        journal_writer_bytes(drain->writer) + sizeof header + bytes <= drain->file_limit_bytes;
+    int error = fits ? journal_writer_append(drain->writer, header, payload, bytes) : EFBIG;
+    if (error) {
+        drain->halted = true;
+        recorder_fail(ENDING_WRITE_ERROR, error);
+    }
+}
+
+static void write_definition(struct definition definition)
+{
+    uint8_t encoded[(2 + TOTALS_MAX_NUMBERS) * JOURNAL_MAX_NUMBER_BYTES];
+    uint8_t *end = definition_encode(encoded, definition);
+    append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, encoded, (size_t)(end - encoded));
+}
+
+static uint8_t *encode_clock_sample(uint8_t *at)
+{
+    struct clock_sample now = clock_sample(&recorder.clock);
+    recorder.drain.sampled_ticks = now.ticks;
+    return definition_encode(
+        at, (struct definition){DEFINE_CLOCK_SAMPLE,
+                                NUMBERS(now.ticks, now.monotonic_ns, now.unix_ns), NULL, 0});
+}
+
+static void write_clock_sample(void)
+{
+    uint8_t encoded[8 * JOURNAL_MAX_NUMBER_BYTES];
+    uint8_t *end = encode_clock_sample(encoded);
+    append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, encoded, (size_t)(end - encoded));
+}
+
+static void write_ending(enum ending ending, int detail)
+{
+    uint8_t encoded[16 * JOURNAL_MAX_NUMBER_BYTES];
+    uint8_t *end = encode_clock_sample(encoded);
+    end = definition_encode(
+        end, (struct definition){DEFINE_ENDING, NUMBERS(ending, (uint32_t)detail), NULL, 0});
+    append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, encoded, (size_t)(end - encoded));
+}
+
+static void write_queued_definitions(void)
+{
+    struct drain *drain = &recorder.drain;
+    if (!lock_patiently(&recorder.definitions.lock))
+        return;
+    struct byte_buffer queued = recorder.definitions.queued;
+    recorder.definitions.queued = drain->definitions;
+    pthread_mutex_unlock(&recorder.definitions.lock);
+    append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, queued.data, queued.used);
+    queued.used = 0;
+    drain->definitions = queued;
+}
+
+static void write_pauses(void)
+{
+    struct drain *drain = &recorder.drain;
+    append((struct chunk_header){.kind = CHUNK_PAUSES}, drain->pauses, drain->pause_bytes);
+    drain->pause_bytes = 0;
+}
+
+/* Writes what is new in the thread's oldest block, and returns how far that is written. */
+static uint32_t write_events(struct thread *thread, struct block *block, uint64_t until_ticks)
+{
+    struct drain *drain = &recorder.drain;
+    uint32_t published = ACQUIRE(block->published);
+    if (published == block->written)
+        return published;
+    write_queued_definitions();
+    /* The converter streams, so it must know of a pause before the events that follow it. */
+    if (drain->pause_bytes && drain->first_pause_ticks <= until_ticks)
+        write_pauses();
+    const uint8_t *items = block->data + block->written;
+    size_t bytes = published - block->written;
+    size_t allowed = size_limit_charge(&drain->budget_bytes, items, bytes);
+    append((struct chunk_header){.kind = CHUNK_EVENTS,
+                                 .thread = thread->number,
+                                 .block = block->number,
+                                 .offset = block->written},
+           items, allowed);
+    if (allowed < bytes && !drain->halted) {
+        write_ending(ENDING_SIZE_LIMIT, 0);
+        drain->halted = true;
+        recorder_fail(ENDING_SIZE_LIMIT, 0);
+    }
+    return block->written = published;
+}
+
+static bool write_full_block(struct thread *thread)
+{
+    struct block *block = ACQUIRE(thread->oldest);
+    struct block *next = block ? ACQUIRE(block->next) : NULL;
+    if (!next)
+        return false;
+    write_events(thread, block, block->closed_ticks);
+    PUBLISH(thread->oldest, next);
+    pool_give_back(&recorder.pool, block);
+    return true;
+}
+
+static void write_current_block(struct thread *thread, bool finalized)
+{
+    struct block *block = ACQUIRE(thread->oldest);
+    if (!block || ACQUIRE(block->next))
+        return;
+    uint32_t offset = write_events(thread, block, UINT64_MAX);
+    uint8_t items[PROGRESS_MAX_BYTES];
+    size_t bytes = progress_encode(thread, !finalized, items);
+    /* If the thread has moved on meanwhile, the next round will do better. */
+    if (!bytes || ACQUIRE(block->published) != offset || ACQUIRE(block->next))
+        return;
+    write_queued_definitions();
+    append((struct chunk_header){.kind = CHUNK_PROGRESS,
+                                 .thread = thread->number,
+                                 .block = block->number,
+                                 .offset = offset},
+           items, bytes);
+}
+
+static void write_everything(bool finalized)
+{
+    write_queued_definitions();
+    EACH_THREAD (thread) {
+        /* Bounded, or a thread that fills blocks as fast as they are written would keep us. */
+        for (uint32_t left = recorder.pool.count + 1; left && write_full_block(thread); left--)
+            ;
+        write_current_block(thread, finalized);
+    }
+    write_pauses();
+}
+
+static void write_profile(void)
+{
+    uint64_t numbers[TOTALS_MAX_NUMBERS];
+    EACH_THREAD (thread) {
+        const struct totals *totals = ACQUIRE(thread->totals.first);
+        write_queued_definitions();
+        for (; totals; totals = totals->next)
+            write_definition((struct definition){
+                DEFINE_TOTALS, numbers, totals_fields(totals, thread->number, numbers), NULL, 0});
+    }
+    const struct job *job = &recorder.job;
+    write_definition((struct definition){DEFINE_SPAN,
+                                         NUMBERS(recorder.clock.first.ticks, job->started_ticks,
+                                                 PEEK(job->finalize_ticks), now_ticks()),
+                                         NULL, 0});
+}
+
+static void write_last_words(enum ending ending, int detail)
+{
+    write_everything(ending == ENDING_FINALIZE);
+    if (recorder.settings.mode == MODE_PROFILE)
+        write_profile();
+    uint64_t failure = PEEK(recorder.failure);
+    if (failure)
+        write_ending((enum ending)(failure >> 32), (int)(uint32_t)failure);
+    else
+        write_ending(ending, detail);
+}
+
+/* On an application's thread, a signal must not find the lock held by the code it interrupts. */
+static void lock_without_signals(sigset_t *previous)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, previous);
+    pthread_mutex_lock(&recorder.drain.lock);
+}
+
+static void unlock_with_signals(const sigset_t *previous)
+{
+    pthread_mutex_unlock(&recorder.drain.lock);
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
+void drain_open(struct journal_writer *writer, uint64_t budget_bytes,
+                const struct definition *opening, size_t count)
+{
+    struct drain *drain = &recorder.drain;
+    struct rlimit limit;
+    drain->file_limit_bytes = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+    drain->budget_bytes = budget_bytes;
+    drain->writer = writer;
+    uint8_t encoded[2048], *end = encoded;
+    for (size_t i = 0; i < count; i++)
+        if (definition_bound(opening[i]) <= (size_t)(encoded + sizeof encoded - end))
+            end = definition_encode(end, opening[i]);
+    append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, encoded, (size_t)(end - encoded));
+}
+
+bool drain_full_block(struct thread *thread)
+{
+    pthread_mutex_lock(&recorder.drain.lock);
+    bool wrote = write_full_block(thread);
+    pthread_mutex_unlock(&recorder.drain.lock);
+    return wrote;
+}
+
+void drain_checkpoint(void)
+{
+    struct drain *drain = &recorder.drain;
+    pthread_mutex_lock(&drain->lock);
+    /* Even an empty one tells a live converter that it may go on with the events before it. */
+    if (drain->pause_bytes || recorder.flusher.live)
+        write_pauses();
+    write_queued_definitions();
+    EACH_THREAD (thread)
+        write_current_block(thread, false);
+    if (now_ticks() - drain->sampled_ticks > clock_ticks_in(&recorder.clock, 700e6))
+        write_clock_sample();
+    threads_reap();
+    pthread_mutex_unlock(&drain->lock);
+}
+
+static void drain_all(bool reap)
+{
+    sigset_t signals;
+    lock_without_signals(&signals);
+    write_everything(false);
+    write_clock_sample();
+    if (reap)
+        threads_reap();
+    unlock_with_signals(&signals);
+}
+
+void drain_everything(void)
+{
+    drain_all(false);
+}
+
+void drain_and_reap(void)
+{
+    drain_all(true);
+}
+
+struct block *drain_for_block(struct thread *thread, bool all)
+{
+    sigset_t signals;
+    lock_without_signals(&signals);
+    struct block *block = pool_take(&recorder.pool);
+    if (!block && all)
+        write_everything(false);
+    while (!block && !(block = pool_take(&recorder.pool)) && write_full_block(thread))
+        ;
+    if (!block) {
+        /* Other threads hold all the rest. */
+        block = thread->stream.block;
+        write_events(thread, block, UINT64_MAX);
+        block->number++;
+        block->published = block->written = 0;
+    }
+    unlock_with_signals(&signals);
+    return recorder_state() == RECORDER_RUNNING ? block : NULL;
+}
+
+void drain_add_pause(uint32_t thread, uint64_t start_ticks, uint64_t length_ticks)
+{
+    struct drain *drain = &recorder.drain;
+    pthread_mutex_lock(&drain->lock);
+    if (drain->pause_bytes + 3 * (size_t)JOURNAL_MAX_NUMBER_BYTES > sizeof drain->pauses)
+        write_pauses();
+    if (!drain->pause_bytes)
+        drain->first_pause_ticks = start_ticks;
+    uint8_t *at = journal_put_number(drain->pauses + drain->pause_bytes, thread);
+    at = journal_put_number(journal_put_number(at, start_ticks), length_ticks);
+    if (size_limit_charge_pause(&drain->budget_bytes))
+        drain->pause_bytes = (size_t)(at - drain->pauses);
+    pthread_mutex_unlock(&drain->lock);
+}
+
+bool drain_is_done_with(const struct thread *thread)
+{
+    const struct block *block = thread->oldest;
+    return !block || (!block->next && block->written == block->published);
+}
+
+void drain_for_ending(enum ending ending, int detail)
+{
+    if (!lock_patiently(&recorder.drain.lock))
+        return;
+    write_last_words(ending, detail);
+    pthread_mutex_unlock(&recorder.drain.lock);
+}
+
+void drain_close(enum ending ending)
+{
+    struct drain *drain = &recorder.drain;
+    sigset_t signals;
+    lock_without_signals(&signals);
+    write_last_words(ending, 0);
+    int error = drain->writer ? journal_writer_close(drain->writer) : 0;
+    if (error)
+        recorder_fail(ENDING_WRITE_ERROR, error);
+    drain->writer = NULL;
+    unlock_with_signals(&signals);
+}
+
+void drain_disown(struct drain *drain)
+{
+    if (drain->writer)
+        journal_writer_disown(drain->writer);
+    drain->writer = NULL;
+}

@@ -1,0 +1,109 @@
+#include "pmpi/flush/flusher.h"
+
+#include "otf2out/convert.h"
+#include "pmpi/record/recorder.h"
+
+#include <signal.h>
+
+enum { NAP_NS = 200000 };
+
+static void nap(struct flusher *flusher)
+{
+    sleep_ns(NAP_NS);
+    stolen_time_account(&flusher->stolen);
+}
+
+static void rest(struct flusher *flusher, uint64_t until_ns)
+{
+    struct timespec until = timespec_of(until_ns);
+    pthread_mutex_lock(&flusher->lock);
+    SHARE(flusher->resting, true);
+    if (!PEEK(flusher->stopping))
+        pthread_cond_timedwait(&flusher->roused, &flusher->lock, &until);
+    SHARE(flusher->resting, false);
+    pthread_mutex_unlock(&flusher->lock);
+    stolen_time_account(&flusher->stolen);
+}
+
+/* One block of each thread. Only this thread frees threads, so it needs no lock to walk them. */
+static bool write_a_round(struct flusher *flusher)
+{
+    bool wrote = false;
+    for (struct thread *thread = ACQUIRE(recorder.threads.first); thread;
+         thread = ACQUIRE(thread->next)) {
+        if (drain_full_block(thread)) {
+            wrote = true;
+            nap(flusher);
+        }
+    }
+    return wrote;
+}
+
+static void *run(void *argument)
+{
+    struct flusher *flusher = argument;
+    pthread_setname_np(pthread_self(), "mpitrace");
+    stolen_time_start(&flusher->stolen);
+    uint64_t checkpoint_ns = clock_ns(CLOCK_MONOTONIC) + CHECKPOINT_PERIOD_NS;
+    while (!PEEK(flusher->stopping)) {
+        bool wrote = write_a_round(flusher);
+        uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        bool overdue = now_ns >= checkpoint_ns + CHECKPOINT_PERIOD_NS / 4;
+        /* A thread with a backlog gets no checkpoint, so give that a moment to clear. */
+        if (now_ns >= checkpoint_ns && (!wrote || overdue)) {
+            drain_checkpoint();
+            checkpoint_ns = now_ns + CHECKPOINT_PERIOD_NS;
+        }
+        if (wrote)
+            continue;
+        if (flusher->live && converter_step(flusher->live))
+            nap(flusher);
+        else
+            rest(flusher, checkpoint_ns);
+    }
+    stolen_time_stop(&flusher->stolen);
+    return NULL;
+}
+
+int flusher_start(struct flusher *flusher, const cpu_set_t *cpus, struct converter *live)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&flusher->roused, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    flusher->live = live;
+
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    int error = pthread_create(&flusher->thread, NULL, run, flusher);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    flusher->started = error == 0;
+    if (flusher->started && CPU_COUNT(cpus) > 0)
+        pthread_setaffinity_np(flusher->thread, sizeof *cpus, cpus);
+    return error;
+}
+
+static void rouse(struct flusher *flusher)
+{
+    pthread_mutex_lock(&flusher->lock);
+    SHARE(flusher->resting, false);
+    pthread_mutex_unlock(&flusher->lock);
+    pthread_cond_signal(&flusher->roused);
+}
+
+void flusher_wake(struct flusher *flusher)
+{
+    if (PEEK(flusher->resting))
+        rouse(flusher);
+}
+
+void flusher_stop(struct flusher *flusher)
+{
+    if (!flusher->started || PEEK(flusher->stopping))
+        return;
+    SHARE(flusher->stopping, true);
+    rouse(flusher);
+    pthread_join(flusher->thread, NULL);
+}

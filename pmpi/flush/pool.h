@@ -1,0 +1,48 @@
+/* The rank's buffer memory, as blocks that threads fill and the drainer gives back. Any thread
+ * takes and gives without a lock. */
+#ifndef MPITRACE_FLUSH_POOL_H
+#define MPITRACE_FLUSH_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct block {
+    /* A cache line each, or threads would slow each other at every call. */
+    _Alignas(64) uint8_t *data;
+    uint32_t capacity;
+    uint32_t published; /* bytes of whole items */
+    uint32_t written;   /* of those, in the journal */
+    uint32_t number;    /* in its thread */
+    struct block *next; /* set once it is full */
+    uint64_t closed_ticks;
+    uint32_t next_free; /* index+1 */
+    bool extra;         /* not from the pool */
+};
+
+struct pool {
+    struct block *blocks;
+    uint8_t *memory;
+    size_t bytes;
+    uint32_t count, taken;
+    uint64_t free_top; /* changes << 32 | index+1: the count foils a stale compare-and-swap */
+};
+
+/* False if the memory cannot be had. */
+bool pool_create(struct pool *pool, size_t bytes);
+
+/* Null if none is free. */
+struct block *pool_take(struct pool *pool);
+
+/* A small block from the heap, for a thread's first when there are more threads than blocks. */
+struct block *pool_extra_block(void);
+
+void pool_give_back(struct pool *pool, struct block *block);
+
+/* Whether the flusher should not wait for its next round. */
+bool pool_is_filling(const struct pool *pool);
+
+/* Returns the pages to the system. They stay mapped for threads that are still in a call. */
+void pool_shrink(struct pool *pool);
+
+#endif

@@ -1,0 +1,67 @@
+#include "pmpi/flush/progress.h"
+
+#include "pmpi/record/recorder.h"
+
+static void put_unfinished(struct stream *stream, const struct awaited *awaited, uint32_t site)
+{
+    uint32_t count = PEEK(awaited->site) == site ? ACQUIRE(awaited->count) : 0;
+    for (uint32_t i = 0; i < count; i++)
+        STREAM_ITEM(stream, ITEM_AWAITING, PEEK(awaited->channels[i].operation),
+                    PEEK(awaited->channels[i].comm), PEEK(awaited->channels[i].peer_plus_1),
+                    PEEK(awaited->channels[i].tag_plus_1));
+    STREAM_ITEM(stream, ITEM_UNFINISHED);
+}
+
+static bool has_site(const struct poll_run *run, uint32_t site)
+{
+    for (unsigned i = 0; i < run->used; i++)
+        if (run->sites[i].site == site)
+            return true;
+    return false;
+}
+
+/* The run's last region is the one marked unfinished, so make that a poll and not a timer. */
+static uint32_t put_poll_last(struct poll_run *run, uint32_t preferred_site)
+{
+    struct poll *last = &run->sites[run->used - 1];
+    for (struct poll *poll = run->sites; poll < last; poll++) {
+        if (poll->empty && (poll->site == preferred_site || !last->empty)) {
+            struct poll other = *last;
+            *last = *poll;
+            *poll = other;
+            last->first_enter_ticks = other.first_enter_ticks;
+        }
+    }
+    return last->site;
+}
+
+size_t progress_encode(const struct thread *thread, bool mark_unfinished,
+                       uint8_t items[PROGRESS_MAX_BYTES])
+{
+    struct poll_run run = polls_copy(&thread->polls);
+    uint32_t depth = ACQUIRE(thread->depth);
+    const struct open_call *open = &thread->calls[depth ? depth - 1 : 0];
+    uint32_t site = PEEK(open->site);
+    uint64_t enter_ticks = PEEK(open->enter_ticks), now = now_ticks();
+    bool in_call = mark_unfinished && depth && PEEK(open->pending) && !has_site(&run, site);
+    if (!run.used && !in_call)
+        return 0;
+
+    uint64_t start_ticks = run.used ? run.sites[0].first_enter_ticks : enter_ticks;
+    struct stream stream = {.cursor = items,
+                            .limit = items + PROGRESS_MAX_BYTES - ITEM_MAX_BYTES,
+                            .clock_ticks = start_ticks};
+    STREAM_ITEM(&stream, ITEM_SYNC, start_ticks);
+    bool still_polling = mark_unfinished && !in_call && run.polling &&
+                         now < run.leave_ticks + recorder.poll_limits.length_ticks;
+    if (still_polling) {
+        site = put_poll_last(&run, PEEK(thread->awaited.site));
+        run.sites[0].first_enter_ticks = start_ticks;
+    }
+    polls_flush(&run, &stream);
+    if (in_call)
+        stream_call(&stream, site, enter_ticks, now);
+    if (in_call || still_polling)
+        put_unfinished(&stream, &thread->awaited, site);
+    return (size_t)(stream.cursor - items);
+}

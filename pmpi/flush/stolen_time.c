@@ -1,0 +1,108 @@
+#include "pmpi/flush/stolen_time.h"
+
+#include "pmpi/record/recorder.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Two context switches and the timer interrupt, which the flusher's own CPU time leaves out. */
+enum { SWITCH_NS = 7000 };
+
+/* The second field of schedstat. False once the thread has gone. */
+static bool read_run_delay(int fd, uint64_t *ns)
+{
+    char text[96], *second;
+    ssize_t bytes = pread(fd, text, sizeof text - 1, 0);
+    if (bytes <= 0)
+        return false;
+    text[bytes] = '\0';
+    strtoull(text, &second, 10);
+    *ns = strtoull(second, NULL, 10);
+    return true;
+}
+
+static void unwatch(struct watched_thread *watched)
+{
+    if (watched->fd >= 0)
+        close(watched->fd);
+    watched->fd = -1;
+}
+
+static void watch(struct stolen_time *stolen, const struct thread *thread)
+{
+    struct watched_thread *vacant = NULL;
+    for (unsigned i = 0; i < MAX_WATCHED_THREADS; i++) {
+        struct watched_thread *watched = &stolen->watched[i];
+        if (watched->fd >= 0 && watched->number == thread->number)
+            return;
+        /* The first place is kept for the thread that started MPI. */
+        if (watched->fd < 0 && !vacant && (i == 0) == (thread->number == 0))
+            vacant = watched;
+    }
+    if (!vacant)
+        return;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%ld/schedstat", (long)thread->kernel_id);
+    *vacant = (struct watched_thread){open(path, O_RDONLY | O_CLOEXEC), thread->number, 0};
+    if (vacant->fd >= 0 && !read_run_delay(vacant->fd, &vacant->run_delay_ns))
+        unwatch(vacant);
+}
+
+static void watch_new_threads(struct stolen_time *stolen)
+{
+    uint32_t seen = 0;
+    for (struct thread *thread = ACQUIRE(recorder.threads.first); thread;
+         thread = ACQUIRE(thread->next))
+        if (ACQUIRE(thread->numbered))
+            seen += thread->number + 1;
+    if (seen == stolen->threads_seen)
+        return;
+    stolen->threads_seen = seen;
+    for (struct thread *thread = ACQUIRE(recorder.threads.first); thread;
+         thread = ACQUIRE(thread->next))
+        if (ACQUIRE(thread->numbered) && !PEEK(thread->exited))
+            watch(stolen, thread);
+}
+
+void stolen_time_start(struct stolen_time *stolen)
+{
+    *stolen = (struct stolen_time){.woke_ticks = now_ticks(),
+                                   .cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+    for (unsigned i = 0; i < MAX_WATCHED_THREADS; i++)
+        stolen->watched[i].fd = -1;
+}
+
+void stolen_time_account(struct stolen_time *stolen)
+{
+    uint64_t woke_ticks = now_ticks(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t longest_ns = 0;
+    uint32_t victim = 0;
+    for (unsigned i = 0; i < MAX_WATCHED_THREADS; i++) {
+        struct watched_thread *watched = &stolen->watched[i];
+        uint64_t before_ns = watched->run_delay_ns;
+        if (watched->fd < 0 || !read_run_delay(watched->fd, &watched->run_delay_ns)) {
+            unwatch(watched);
+        } else if (watched->run_delay_ns - before_ns > longest_ns) {
+            longest_ns = watched->run_delay_ns - before_ns;
+            victim = watched->number;
+        }
+    }
+    uint64_t stretch_ns = cpu_ns - stolen->cpu_ns + SWITCH_NS;
+    if (longest_ns > 0) {
+        uint64_t pause_ns = longest_ns < stretch_ns ? longest_ns : stretch_ns;
+        drain_add_pause(victim,
+                        stolen->woke_ticks - clock_ticks_in(&recorder.clock, SWITCH_NS / 2.0),
+                        clock_ticks_in(&recorder.clock, (double)pause_ns));
+    }
+    stolen->woke_ticks = woke_ticks;
+    stolen->cpu_ns = cpu_ns;
+    watch_new_threads(stolen);
+}
+
+void stolen_time_stop(struct stolen_time *stolen)
+{
+    for (unsigned i = 0; i < MAX_WATCHED_THREADS; i++)
+        unwatch(&stolen->watched[i]);
+}

@@ -1,0 +1,52 @@
+"""Generates the wrappers for the installed MPI: routines.h, wrappers.c and fortran.c."""
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+import fortran
+import installed
+import table
+import wrappers
+
+HERE = Path(__file__).parent
+NOTICE = "/* Generated from the installed MPI and pmpi/generate/routines.txt. Do not edit. */\n"
+
+
+def find_routines(cc: str, exported: set[str]) -> list[wrappers.Routine]:
+    rows = table.read_rows(HERE / "routines.txt")
+    routines = [wrappers.Routine(name, prototype, table.row_for(rows, name))
+                for name, prototype in sorted(installed.prototypes(cc).items())
+                if "P" + name in exported]
+    if not routines:
+        raise SystemExit(f"{cc} links no shared MPI library with a profiling interface")
+    return [routine for routine in routines if routine.row.family != "none"]
+
+
+def find_bindings(fc: str, nm: str, core: list[installed.Library]) -> list[installed.Library]:
+    if fc == "no":
+        return []
+    linked = installed.linked_libraries(fc, "probe.f90", "subroutine probe\nend\n", nm)
+    return [library for library in linked if all(library.path != other.path for other in core)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cc", required=True, help="MPI's C compiler wrapper")
+    parser.add_argument("--fc", required=True, help="its Fortran wrapper, or 'no'")
+    parser.add_argument("--nm", default="nm")
+    parser.add_argument("output", type=Path, help="the directory to write to")
+    options = parser.parse_args()
+
+    core = installed.linked_libraries(options.cc, "probe.c", "int probe;\n", options.nm)
+    routines = find_routines(options.cc, {name for one in core for name in one.functions})
+    files = {"wrappers.c": wrappers.source(routines, table.read_hooks(HERE.parent / "intercept")),
+             "fortran.c": fortran.source(routines, find_bindings(options.fc, options.nm, core)),
+             "routines.h": wrappers.header(routines)}
+    options.output.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (options.output / name).write_text(NOTICE + text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Reads routines.txt, and the hooks that the families' headers declare."""
+from __future__ import annotations
+
+import fnmatch
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Row:
+    patterns: list[str]
+    family: str
+    role: str
+    hook: str
+    fields: list[str]
+    constants: list[str]
+    flags: list[str]
+
+
+@dataclass
+class Hook:
+    header: str
+    arguments: str
+    before: bool = False
+    after: bool = False
+
+
+def read_rows(path: Path) -> list[Row]:
+    rows, family = [], ""
+    text = re.sub(r"\n +", " ", re.sub(r"(?m)^#.*", "", path.read_text()))
+    for line in filter(None, text.splitlines()):
+        if line.startswith("["):
+            family = line.strip("[]")
+            continue
+        names, role, hook, *words = line.split()
+        rows.append(Row(names.split(","), family, role, hook,
+                        fields=[word for word in words if "=" not in word and word[0] != "+"],
+                        constants=[word for word in words if "=" in word],
+                        flags=[word[1:] for word in words if word[0] == "+"]))
+    return rows
+
+
+def row_for(rows: list[Row], name: str) -> Row:
+    stem = re.sub(r"^MPIX?_|_c$", "", name)
+    return next(row for row in rows
+                if any(fnmatch.fnmatchcase(stem, pattern) for pattern in row.patterns))
+
+
+def read_hooks(folder: Path) -> dict[str, Hook]:
+    hooks: dict[str, Hook] = {}
+    declaration = r"void (\w+)_(before|after)\(struct call \*call,\s+struct (\w+) \*"
+    for header in sorted(folder.glob("*.h")):
+        for name, when, arguments in re.findall(declaration, header.read_text()):
+            setattr(hooks.setdefault(name, Hook(header.name, arguments)), when, True)
+    return hooks

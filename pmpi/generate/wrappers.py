@@ -1,0 +1,111 @@
+"""Writes the C wrappers and the table of routines."""
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from installed import PRELUDE, Prototype
+from table import Hook, Row
+
+NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path"}
+
+WRAPPER = """
+#undef {name}
+#undef P{name}
+EXPORT {result} {name}({parameters})
+{{
+    struct call call;
+    if (!call_begin(&call, ROUTINE_{name}, CALLER))
+        return P{name}({plain});
+{before}    {result} result = P{name}({passed});
+    call_end(&call);
+{after}    call_finish(&call);
+    return result;
+}}
+"""
+
+
+@dataclass
+class Routine:
+    name: str
+    prototype: Prototype
+    row: Row
+
+    @property
+    def hooked(self) -> bool:
+        return self.row.hook != "-"
+
+
+def fields_of(routine: Routine) -> list[str]:
+    """The hook's field for each parameter, or "-"."""
+    parameters, listed = routine.prototype.parameters, routine.row.fields
+    if len(listed) > len(parameters):
+        raise SystemExit(f"routines.txt: {routine.name} has only {len(parameters)} parameters")
+    fields = listed + ["-"] * (len(parameters) - len(listed))
+    if routine.hooked and len(listed) < len(parameters) and parameters[-1].type == "MPI_Request *":
+        fields[-1] = "request"
+    return fields
+
+
+def initialiser(routine: Routine, fields: list[str]) -> str:
+    values = [f".{field} = COUNTS(a{i})" if field.endswith("counts") else f".{field} = a{i}"
+              for i, field in enumerate(fields) if field != "-"]
+    values += ["." + constant.replace("=", " = ") for constant in routine.row.constants]
+    if "request" in fields and "_init" in routine.name:
+        values.append(".persistent = true")
+    return ", ".join(values)
+
+
+def outcome(fields: list[str]) -> str:
+    """MPICH 5 reports success for a call that failed, once the application's handler has run."""
+    checks = " && ".join(f"a{i}" for i, field in enumerate(fields) if field in NEVER_NULL)
+    return f"{checks} ? result : MPI_ERR_ARG" if checks else "result"
+
+
+def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
+    fields = fields_of(routine)
+    before = after = ""
+    if routine.hooked:
+        name, hook = routine.row.hook, hooks[routine.row.hook]
+        before = f"    struct {hook.arguments} arguments = {{{initialiser(routine, fields)}}};\n"
+        before += f"    {name}_before(&call, &arguments);\n" if hook.before else ""
+        after = f"    {name}_after(&call, &arguments, {outcome(fields)});\n" if hook.after else ""
+    declared = [f"{parameter.type} a{i}{parameter.suffix}"
+                for i, parameter in enumerate(routine.prototype.parameters)]
+    return WRAPPER.format(
+        name=routine.name, result=routine.prototype.result, before=before, after=after,
+        parameters=", ".join(declared) or "void",
+        plain=", ".join(f"a{i}" for i in range(len(fields))),
+        # A hook may put its own status in place of an ignored one.
+        passed=", ".join("arguments.status" if field == "status" else f"a{i}"
+                         for i, field in enumerate(fields)))
+
+
+def table_entry(routine: Routine, names: set[str]) -> str:
+    stem = routine.name[:-len("_c")]
+    base = stem if routine.name.endswith("_c") and stem in names else routine.name
+    flags = routine.row.flags + ["hooked"] * routine.hooked
+    bits = " | ".join(f"ROUTINE_{flag.upper()}" for flag in flags) or "0"
+    return (f'    {{"{routine.name}", "{routine.row.family}", (void (*)(void)){routine.name}, '
+            f"ROUTINE_{base}, OTF2_REGION_ROLE_{routine.row.role}, {bits}}},\n")
+
+
+def source(routines: list[Routine], hooks: dict[str, Hook]) -> str:
+    names = {routine.name for routine in routines}
+    headers = sorted({hook.header for hook in hooks.values()})
+    return "".join([
+        PRELUDE,
+        *(f'#include "pmpi/intercept/{header}"\n' for header in headers),
+        '\n#pragma GCC diagnostic ignored "-Wdeprecated-declarations"\n',
+        *(wrapper(routine, hooks) for routine in routines if routine.row.hook != "manual"),
+        "\nconst struct routine routines[ROUTINE_COUNT] = {\n",
+        *(table_entry(routine, names) for routine in routines),
+        "};\n"])
+
+
+def header(routines: list[Routine]) -> str:
+    return "".join([
+        "#ifndef MPITRACE_GENERATED_ROUTINES_H\n#define MPITRACE_GENERATED_ROUTINES_H\n\nenum {\n",
+        *(f"    ROUTINE_{routine.name},\n" for routine in routines),
+        "    ROUTINE_COUNT\n};\n\n",
+        *(f"#define HAVE_{routine.name}\n" for routine in routines if routine.row.hook == "manual"),
+        "\n#endif\n"])

@@ -1,0 +1,33 @@
+/* Collectives: blocking, nonblocking, persistent and among neighbours. */
+#ifndef MPITRACE_INTERCEPT_COLLECTIVE_H
+#define MPITRACE_INTERCEPT_COLLECTIVE_H
+
+#include "pmpi/intercept/hooks.h"
+
+#include <otf2/OTF2_Events.h>
+
+/* A block for each peer: all of `count` and `type`, unless there is an array of either. */
+struct blocks {
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    struct counts counts;
+    const MPI_Datatype *types;
+};
+
+/* A routine with one count and one type has them in `receive`. */
+struct collective_arguments {
+    struct blocks send, receive;
+    int root;
+    MPI_Comm comm;
+    MPI_Request *request;
+    OTF2_CollectiveOp op;
+    bool persistent;
+    bool neighbours;
+    struct object on;
+};
+
+void collective_before(struct call *call, struct collective_arguments *arguments);
+void collective_after(struct call *call, struct collective_arguments *arguments, int result);
+
+#endif

@@ -1,0 +1,245 @@
+#include "pmpi/intercept/completion.h"
+
+static inline struct handle handle_at(const struct completion_arguments *a, int index)
+{
+    return (struct handle){HANDLE_REQUEST, (uintptr_t)a->given[index], &a->requests[index],
+                           a->newest};
+}
+
+static struct handle handle_of(const MPI_Request *request)
+{
+    return (struct handle){HANDLE_REQUEST, (uintptr_t)*request, request, requests_newest()};
+}
+
+static void note_awaited(const struct call *call, const struct completion_arguments *a)
+{
+    transfer_await(call, 0, &(struct transfer){.kind = TRANSFER_NONE});
+    for (int i = 0; i < a->count && call->thread->awaited.count < MAX_AWAITED; i++) {
+        if (a->given[i] == MPI_REQUEST_NULL)
+            continue;
+        struct handle handle = handle_at(a, i);
+        const struct request *request = requests_lock(&handle);
+        if (request && request->active)
+            transfer_await(call, 1, &request->transfer);
+        requests_unlock(&handle);
+    }
+}
+
+void completion_before(struct call *call, struct completion_arguments *a)
+{
+    if (a->completes == COMPLETES_ONE) {
+        a->count = 1;
+        a->requests = a->peeks ? &a->handle : a->requests;
+    }
+    if (a->count <= 0 || !a->requests)
+        return;
+    size_t count = (size_t)a->count;
+    bool own_statuses = a->completes >= COMPLETES_SOME && a->status == MPI_STATUSES_IGNORE;
+    MPI_Request *given =
+        call_scratch(call, (count + 1) * (sizeof(MPI_Request) + own_statuses * sizeof(MPI_Status)));
+    if (!given)
+        return;
+    for (size_t i = 0; i < count; i++)
+        given[i] = a->requests[i];
+    a->given = given;
+    a->newest = requests_newest();
+    if (own_statuses)
+        a->status = (MPI_Status *)(given + count + count % 2);
+    else if (a->completes < COMPLETES_SOME)
+        a->status = status_to_fill(call, a->status);
+    if (!a->polls && call->keep == KEEP_EVENTS)
+        note_awaited(call, a);
+}
+
+static bool was_cancelled(const MPI_Status *status)
+{
+    int cancelled = 0;
+    PMPI_Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+/* False for a wildcard receive that leaves no word of where its message came from. */
+static inline bool read_status(struct request *request, const MPI_Status *status)
+{
+    struct transfer *transfer = &request->transfer;
+    if (transfer->kind == TRANSFER_IO)
+        transfer->received = status_bytes(status);
+    if (transfer->kind != TRANSFER_RECEIVE)
+        return true;
+    if (RARELY(request->as_posted)) {
+        bool plausible = !transfer->lane && status_bytes(status) > 0 && status->MPI_SOURCE >= 0 &&
+                         (transfer->peer == ANY || transfer->peer == status->MPI_SOURCE) &&
+                         (transfer->tag == ANY || transfer->tag == status->MPI_TAG);
+        if (!plausible)
+            return transfer->peer != ANY && transfer->tag != ANY;
+    }
+    transfer->peer = status->MPI_SOURCE;
+    transfer->tag = status->MPI_TAG;
+    transfer->received = status_bytes(status);
+    return transfer->peer >= 0;
+}
+
+/* With a null status, the request has been freed before its end. */
+static void record_end(struct call *call, struct request *request, const MPI_Status *status,
+                       int error)
+{
+    if (!request->active)
+        return;
+    if (RARELY(request->send_id))
+        transfer_finish(call, &(struct transfer){.kind = TRANSFER_SEND}, request->send_id);
+    bool cancelled = request->cancelling && (!status || was_cancelled(status));
+    if (RARELY(cancelled || !took_place(error) || (status && !read_status(request, status))))
+        transfer_cancel(call, &request->transfer, request->id);
+    else if (status)
+        transfer_finish(call, &request->transfer, request->id);
+    else
+        transfer_release(call, &request->transfer, request->id);
+}
+
+static bool deactivate(const struct handle *handle, struct request *copy)
+{
+    struct request *request = requests_lock(handle);
+    if (request) {
+        *copy = *request;
+        request->active = false;
+    }
+    requests_unlock(handle);
+    return request;
+}
+
+static void complete(struct call *call, const struct completion_arguments *a, int index,
+                     const MPI_Status *status, int error)
+{
+    if (index < 0 || index >= a->count || a->given[index] == MPI_REQUEST_NULL)
+        return;
+    /* After other errors, only the handle tells whether the request was touched at all. */
+    if (RARELY(!took_place(error)) && a->requests[index] == a->given[index])
+        return;
+    struct handle handle = handle_at(a, index);
+    struct request request;
+    bool freed = a->requests[index] == MPI_REQUEST_NULL;
+    if (a->peeks ? deactivate(&handle, &request) : requests_take(&handle, freed, &request))
+        record_end(call, &request, status, error);
+}
+
+static bool is_in_status(int result)
+{
+    int error_class = MPI_SUCCESS;
+    PMPI_Error_class(result, &error_class);
+    return error_class == MPI_ERR_IN_STATUS;
+}
+
+static void complete_many(struct call *call, const struct completion_arguments *a, int result)
+{
+    bool failed = result != MPI_SUCCESS;
+    if (failed && !is_in_status(result))
+        return;
+    bool some = a->completes == COMPLETES_SOME;
+    int count = some ? *a->outcount : a->count;
+    for (int i = 0; i < count; i++)
+        complete(call, a, some ? a->indices[i] : i, &a->status[i],
+                 failed ? a->status[i].MPI_ERROR : MPI_SUCCESS);
+}
+
+static bool found_nothing(const struct completion_arguments *a)
+{
+    if (a->completes == COMPLETES_SOME)
+        return *a->outcount <= 0;
+    return !*a->flag || (a->completes == COMPLETES_ANY && *a->index == MPI_UNDEFINED);
+}
+
+void completion_after(struct call *call, struct completion_arguments *a, int result)
+{
+    if (a->polls && result == MPI_SUCCESS && found_nothing(a)) {
+        call->empty_poll = true;
+        /* Once in a run of polls is enough. */
+        const struct thread *thread = call->thread;
+        if (a->given && call->keep == KEEP_EVENTS && !thread->polls.polling)
+            note_awaited(call, a);
+        return;
+    }
+    if (!a->given)
+        return;
+    if (a->completes >= COMPLETES_SOME)
+        complete_many(call, a, result);
+    else if (a->completes == COMPLETES_ONE || a->index)
+        complete(call, a, a->index ? *a->index : 0, a->status, result);
+}
+
+static bool persistent_transfer(const MPI_Request *request, struct transfer *transfer)
+{
+    struct handle handle = handle_of(request);
+    const struct request *known = requests_lock(&handle);
+    if (known)
+        *transfer = known->transfer;
+    requests_unlock(&handle);
+    return known;
+}
+
+void start_after(struct call *call, struct request_arguments *a, int result)
+{
+    struct transfer transfer;
+    if (result != MPI_SUCCESS || !a->requests)
+        return;
+    for (int i = 0; PEEK(recorder.skipped.pending) && i < a->count; i++)
+        if (persistent_transfer(&a->requests[i], &transfer))
+            transfer_prepare(call, &transfer);
+    for (int i = 0; i < a->count; i++) {
+        if (!persistent_transfer(&a->requests[i], &transfer))
+            continue;
+        /* Unlocked, since writing may wait for the disk. */
+        uint64_t id = transfer_start(call, &transfer, requests_next_id());
+        struct handle handle = handle_of(&a->requests[i]);
+        struct request *request = requests_lock(&handle);
+        if (request) {
+            request->transfer = transfer;
+            request->id = id;
+            request->active = true;
+        }
+        requests_unlock(&handle);
+    }
+}
+
+void cancel_before(struct call *call, struct request_arguments *a)
+{
+    (void)call;
+    if (!a->requests)
+        return;
+    struct handle handle = handle_of(a->requests);
+    struct request *request = requests_lock(&handle);
+    if (request)
+        request->cancelling = true;
+    requests_unlock(&handle);
+}
+
+void request_free_before(struct call *call, struct request_arguments *a)
+{
+    if (!a->requests)
+        return;
+    a->freed = handle_of(a->requests);
+    const struct request *request = requests_lock(&a->freed);
+    bool cancelling = request && request->active && request->cancelling;
+    requests_unlock(&a->freed);
+    /* The last chance to learn whether the cancellation came in time. Other requests are not
+     * asked: that could raise an error which the application has chosen not to see. */
+    int complete = 0;
+    if (cancelling)
+        PMPI_Request_get_status(*a->requests, &complete, status_to_fill(call, MPI_STATUS_IGNORE));
+    a->complete = complete;
+}
+
+void request_free_after(struct call *call, struct request_arguments *a, int result)
+{
+    struct request request;
+    if (result != MPI_SUCCESS || !requests_take(&a->freed, true, &request))
+        return;
+    /* A send that is still pending after its cancellation is going to be delivered. */
+    request.cancelling &= a->complete || request.transfer.kind == TRANSFER_RECEIVE;
+    record_end(call, &request, a->complete ? status_to_fill(call, MPI_STATUS_IGNORE) : NULL,
+               MPI_SUCCESS);
+}
+
+void poll_after(struct call *call, struct flag_arguments *a, int result)
+{
+    call->empty_poll = result == MPI_SUCCESS && !*a->flag;
+}

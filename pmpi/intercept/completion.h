@@ -1,0 +1,44 @@
+/* What happens to a request once it exists: starts, waits, tests, cancellation and freeing. */
+#ifndef MPITRACE_INTERCEPT_COMPLETION_H
+#define MPITRACE_INTERCEPT_COMPLETION_H
+
+#include "pmpi/intercept/hooks.h"
+
+enum completes { COMPLETES_ONE, COMPLETES_ANY, COMPLETES_SOME, COMPLETES_ALL };
+
+struct completion_arguments {
+    int count;
+    const MPI_Request *requests;
+    MPI_Request handle; /* for the routine that takes it by value */
+    int *index, *outcount, *indices, *flag;
+    MPI_Status *status;
+    enum completes completes;
+    bool polls;         /* it returns at once */
+    bool peeks;         /* it leaves the requests as they are */
+    MPI_Request *given; /* a copy from before the call, or null if there is nothing to record */
+    uint64_t newest;
+};
+
+void completion_before(struct call *call, struct completion_arguments *arguments);
+void completion_after(struct call *call, struct completion_arguments *arguments, int result);
+
+struct request_arguments {
+    int count;
+    MPI_Request *requests;
+    struct handle freed;
+    bool complete;
+};
+
+void start_after(struct call *call, struct request_arguments *arguments, int result);
+void cancel_before(struct call *call, struct request_arguments *arguments);
+void request_free_before(struct call *call, struct request_arguments *arguments);
+void request_free_after(struct call *call, struct request_arguments *arguments, int result);
+
+struct flag_arguments {
+    int *flag;
+};
+
+/* For a poll that completes nothing. */
+void poll_after(struct call *call, struct flag_arguments *arguments, int result);
+
+#endif

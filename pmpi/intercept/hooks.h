@@ -1,0 +1,81 @@
+/* What the families' hooks share. A hook named in routines.txt is a pair of functions, x_before and
+ * x_after, either of which may be missing; their struct has a field for each role in the row.
+ *
+ * A before hook may only look up what we know: MPI has not yet checked the arguments. */
+#ifndef MPITRACE_INTERCEPT_HOOKS_H
+#define MPITRACE_INTERCEPT_HOOKS_H
+
+#include "pmpi/record/call.h"
+
+static inline struct object known_object(const struct call *call, enum object_kind kind,
+                                         uintptr_t handle)
+{
+    return objects_find(&recorder.objects, &call->thread->objects, kind, handle);
+}
+
+static inline struct object known_comm(const struct call *call, MPI_Comm comm)
+{
+    return known_object(call, OBJECT_COMM, (uintptr_t)comm);
+}
+
+/* After MPI has accepted `comm`, which `known` was looked up for. */
+static inline struct object accepted_comm(struct object known, MPI_Comm comm)
+{
+    return RARELY(!known.known) ? comms_adopt(comm) : known;
+}
+
+static inline uint64_t bytes_of(const struct call *call, MPI_Count count, MPI_Datatype type)
+{
+    return datatype_bytes(&call->thread->datatypes, count, type);
+}
+
+/* The status to hand to MPI: ours, if the application wants none. */
+static inline MPI_Status *status_to_fill(struct call *call, MPI_Status *status)
+{
+    return status == MPI_STATUS_IGNORE ? &call->thread->calls[call->depth].status : status;
+}
+
+/* A truncated message is an error, but has been taken from its channel. */
+static inline bool took_place(int result)
+{
+    int error_class = result;
+    if (RARELY(result != MPI_SUCCESS))
+        PMPI_Error_class(result, &error_class);
+    return error_class == MPI_SUCCESS || error_class == MPI_ERR_TRUNCATE;
+}
+
+/* Records the transfer as the arguments have it: done in this call if `request` is null, else
+ * started, or set up for MPI_Start if `persistent`. */
+static inline void record_transfer(struct call *call, struct transfer *transfer,
+                                   const MPI_Request *request, bool persistent)
+{
+    if (!request) {
+        transfer_done(call, transfer);
+        return;
+    }
+    struct request made = {.serial = requests_next_id(),
+                           .address = request,
+                           .transfer = *transfer,
+                           .persistent = persistent,
+                           .active = !persistent,
+                           .as_posted = transfer->lane > 0};
+    if (!persistent)
+        made.id = transfer_start(call, &made.transfer, made.serial);
+    requests_add(HANDLE_REQUEST, (uintptr_t)*request, &made);
+}
+
+/* An array of counts, whose width differs between a routine and its large-count form. */
+struct counts {
+    const void *values;
+    bool large;
+};
+
+#define COUNTS(array) ((struct counts){(array), sizeof *(array) > sizeof(int)})
+
+static inline MPI_Count count_at(struct counts counts, int index)
+{
+    return counts.large ? ((const MPI_Count *)counts.values)[index]
+                        : ((const int *)counts.values)[index];
+}
+
+#endif

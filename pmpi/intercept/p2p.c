@@ -1,0 +1,187 @@
+#include "pmpi/intercept/p2p.h"
+
+static inline struct transfer message(enum transfer_kind kind, struct object comm, int peer,
+                                      int tag)
+{
+    bool real = (unsigned)peer < (unsigned)comm.peers ||
+                (peer == MPI_ANY_SOURCE && kind == TRANSFER_RECEIVE && comm.known);
+    return (struct transfer){.kind = real ? kind : TRANSFER_NONE,
+                             .outside = comm.outside,
+                             .object = comm.id,
+                             .peer = peer == MPI_ANY_SOURCE ? ANY : peer,
+                             .tag = tag == MPI_ANY_TAG ? ANY : tag};
+}
+
+static inline struct transfer outgoing(const struct call *call, struct object comm, int peer,
+                                       int tag, MPI_Count count, MPI_Datatype type)
+{
+    struct transfer send = message(TRANSFER_SEND, comm, peer, tag);
+    if (RARELY(count < 0 || tag < 0 || (count > 0 && type == MPI_DATATYPE_NULL)))
+        send.kind = TRANSFER_NONE; /* see `outcome` in the generator */
+    send.sent = send.kind ? bytes_of(call, count, type) : 0;
+    return send;
+}
+
+static inline struct transfer arrived(struct object comm, int posted_peer, const MPI_Status *status)
+{
+    if (posted_peer == MPI_PROC_NULL)
+        return (struct transfer){.kind = TRANSFER_NONE};
+    struct transfer receive = message(TRANSFER_RECEIVE, comm, status->MPI_SOURCE, status->MPI_TAG);
+    receive.received = status_bytes(status);
+    return receive;
+}
+
+static inline void await(const struct call *call, unsigned index, enum transfer_kind kind,
+                         struct object comm, int peer, int tag)
+{
+    struct transfer awaited = message(kind, comm, peer, tag);
+    transfer_await(call, index, &awaited);
+}
+
+void send_before(struct call *call, struct message_arguments *a)
+{
+    if (a->peer == MPI_PROC_NULL)
+        return;
+    a->on = known_comm(call, a->comm);
+    if (!a->request)
+        await(call, 0, TRANSFER_SEND, a->on, a->peer, a->tag);
+}
+
+void send_after(struct call *call, struct message_arguments *a, int result)
+{
+    if (result != MPI_SUCCESS || (a->peer == MPI_PROC_NULL && !a->request))
+        return;
+    struct object comm = a->peer == MPI_PROC_NULL ? a->on : accepted_comm(a->on, a->comm);
+    struct transfer send = outgoing(call, comm, a->peer, a->tag, a->count, a->type);
+    record_transfer(call, &send, a->request, a->persistent);
+}
+
+void receive_before(struct call *call, struct message_arguments *a)
+{
+    a->on = known_comm(call, a->comm);
+    if (a->request)
+        return;
+    a->status = status_to_fill(call, a->status);
+    await(call, 0, TRANSFER_RECEIVE, a->on, a->peer, a->tag);
+}
+
+void receive_after(struct call *call, struct message_arguments *a, int result)
+{
+    if (a->request ? result != MPI_SUCCESS : !took_place(result))
+        return;
+    struct object comm = accepted_comm(a->on, a->comm);
+    struct transfer receive = a->request ? message(TRANSFER_RECEIVE, comm, a->peer, a->tag)
+                                         : arrived(comm, a->peer, a->status);
+    record_transfer(call, &receive, a->request, a->persistent);
+}
+
+void partitioned_after(struct call *call, struct partitioned_arguments *a, int result)
+{
+    if (result != MPI_SUCCESS)
+        return;
+    struct object comm = accepted_comm(known_comm(call, a->comm), a->comm);
+    struct transfer transfer = message(a->kind, comm, a->peer, a->tag);
+    if (transfer.kind) {
+        *(a->kind == TRANSFER_SEND ? &transfer.sent : &transfer.received) =
+            bytes_of(call, a->partitions * a->count, a->type);
+        /* Partitioned requests pair up in the order of their creation, not of their starts. */
+        transfer.lane = comms_count((struct key){(uint64_t)(comm.id + 1) << 32 | a->kind,
+                                                 (uint64_t)a->peer << 32 | (uint32_t)a->tag});
+    }
+    record_transfer(call, &transfer, a->request, true);
+}
+
+void exchange_before(struct call *call, struct exchange_arguments *a)
+{
+    a->on = known_comm(call, a->comm);
+    if (a->request)
+        return;
+    a->status = status_to_fill(call, a->status);
+    await(call, 0, TRANSFER_RECEIVE, a->on, a->source, a->tag);
+    await(call, 1, TRANSFER_SEND, a->on, a->destination, a->send_tag);
+}
+
+static void start_exchange(struct call *call, const struct exchange_arguments *a,
+                           struct transfer *send, const struct transfer *receive)
+{
+    struct request made = {.address = a->request, .transfer = *receive, .active = true};
+    /* MPICH leaves this request's status empty. */
+    made.as_posted = true;
+    if (receive->kind)
+        made.transfer.received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
+                                             : bytes_of(call, a->count, a->type);
+    made.send_id = transfer_start(call, send, requests_next_id());
+    made.serial = requests_next_id();
+    made.id = transfer_start(call, &made.transfer, made.serial);
+    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, &made);
+}
+
+void exchange_after(struct call *call, struct exchange_arguments *a, int result)
+{
+    if (a->request ? result != MPI_SUCCESS : !took_place(result))
+        return;
+    struct object comm = accepted_comm(a->on, a->comm);
+    struct transfer send =
+        outgoing(call, comm, a->destination, a->send_tag, a->send_count, a->send_type);
+    struct transfer receive = a->request ? message(TRANSFER_RECEIVE, comm, a->source, a->tag)
+                                         : arrived(comm, a->source, a->status);
+    transfer_prepare(call, &receive);
+    if (a->request) {
+        start_exchange(call, a, &send, &receive);
+        return;
+    }
+    transfer_done(call, &send);
+    transfer_done(call, &receive);
+}
+
+void probe_before(struct call *call, struct probe_arguments *a)
+{
+    a->on = known_comm(call, a->comm);
+    a->status = status_to_fill(call, a->status);
+    await(call, 0, TRANSFER_RECEIVE, a->on, a->peer, a->tag);
+}
+
+void probe_after(struct call *call, struct probe_arguments *a, int result)
+{
+    if (result != MPI_SUCCESS)
+        return;
+    call->empty_poll = a->flag && !*a->flag;
+    if (call->empty_poll)
+        return;
+    struct transfer found = arrived(accepted_comm(a->on, a->comm), a->peer, a->status);
+    if (!found.kind)
+        return;
+    transfer_prepare(call, &found);
+    if (a->message) {
+        /* The probe posts the receive: from here on no other can take this message. */
+        struct request claim = {.serial = requests_next_id(), .transfer = found, .active = true};
+        claim.id = transfer_start(call, &claim.transfer, claim.serial);
+        requests_add(HANDLE_MESSAGE, (uintptr_t)*a->message, &claim);
+    }
+    if (!found.outside)
+        CALL_DETAIL(call, ITEM_PROBED, found.object, (uint32_t)found.peer, (uint32_t)found.tag);
+}
+
+void matched_receive_before(struct call *call, struct matched_arguments *a)
+{
+    (void)call;
+    if (a->message)
+        a->claimed =
+            (struct handle){HANDLE_MESSAGE, (uintptr_t)*a->message, NULL, requests_newest()};
+}
+
+void matched_receive_after(struct call *call, struct matched_arguments *a, int result)
+{
+    if (a->request ? result != MPI_SUCCESS : !took_place(result))
+        return;
+    struct request claim;
+    if (!requests_take(&a->claimed, true, &claim))
+        claim = (struct request){.active = true}; /* MPI_MESSAGE_NO_PROC */
+    if (!a->request) {
+        transfer_finish(call, &claim.transfer, claim.id);
+        return;
+    }
+    claim.serial = requests_next_id();
+    claim.address = a->request;
+    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, &claim);
+}

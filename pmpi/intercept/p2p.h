@@ -1,0 +1,75 @@
+/* Point-to-point: sends and receives in all their forms, and probes. */
+#ifndef MPITRACE_INTERCEPT_P2P_H
+#define MPITRACE_INTERCEPT_P2P_H
+
+#include "pmpi/intercept/hooks.h"
+
+struct message_arguments {
+    MPI_Count count;
+    MPI_Datatype type;
+    int peer, tag;
+    MPI_Comm comm;
+    MPI_Status *status;
+    MPI_Request *request;
+    bool persistent;
+    struct object on;
+};
+
+void send_before(struct call *call, struct message_arguments *arguments);
+void send_after(struct call *call, struct message_arguments *arguments, int result);
+void receive_before(struct call *call, struct message_arguments *arguments);
+void receive_after(struct call *call, struct message_arguments *arguments, int result);
+
+struct partitioned_arguments {
+    int partitions;
+    MPI_Count count;
+    MPI_Datatype type;
+    int peer, tag;
+    MPI_Comm comm;
+    MPI_Request *request;
+    bool persistent;
+    enum transfer_kind kind;
+};
+
+void partitioned_after(struct call *call, struct partitioned_arguments *arguments, int result);
+
+struct exchange_arguments {
+    MPI_Count send_count;
+    MPI_Datatype send_type;
+    int destination, send_tag;
+    MPI_Count count; /* these two are absent from the forms that replace */
+    MPI_Datatype type;
+    int source, tag;
+    MPI_Comm comm;
+    MPI_Status *status;
+    MPI_Request *request;
+    bool replaces;
+    struct object on;
+};
+
+void exchange_before(struct call *call, struct exchange_arguments *arguments);
+void exchange_after(struct call *call, struct exchange_arguments *arguments, int result);
+
+struct probe_arguments {
+    int peer, tag;
+    MPI_Comm comm;
+    int *flag;
+    MPI_Message *message;
+    MPI_Status *status;
+    struct object on;
+};
+
+void probe_before(struct call *call, struct probe_arguments *arguments);
+void probe_after(struct call *call, struct probe_arguments *arguments, int result);
+
+struct matched_arguments {
+    MPI_Message *message;
+    MPI_Status *status;
+    MPI_Request *request;
+    struct handle claimed;
+};
+
+void matched_receive_before(struct call *call, struct matched_arguments *arguments);
+void matched_receive_after(struct call *call, struct matched_arguments *arguments, int result);
+
+#endif

@@ -1,0 +1,71 @@
+/* One MPI call on its way through a wrapper, which is always:
+ *
+ *     if (!call_begin(...)) return PMPI_X(...);
+ *     x_before(...);  PMPI_X(...);  call_end(...);  x_after(...);  call_finish(...);
+ *
+ * With a known call site and room in the block, none of this locks, allocates or enters the kernel.
+ */
+#ifndef MPITRACE_RECORD_CALL_H
+#define MPITRACE_RECORD_CALL_H
+
+#include "pmpi/record/recorder.h"
+
+struct call {
+    struct thread *thread;
+    struct totals *totals; /* with KEEP_TOTALS */
+    uint64_t enter_ticks, leave_ticks;
+    uint64_t bytes; /* with KEEP_TOTALS */
+    uint32_t site;
+    uint16_t routine;
+    uint8_t depth;
+    uint8_t keep;
+    bool written; /* the stream is ready for its details */
+    bool empty_poll;
+    bool transfers; /* with KEEP_TOTALS: `bytes` counts */
+};
+
+/* Only in the function that the application called. */
+#define CALLER __builtin_extract_return_addr(__builtin_return_address(0))
+
+/* False if the call is none of the application's, or nothing is being recorded. */
+bool call_begin(struct call *call, unsigned routine, const void *return_address);
+
+/* Closes the calls from `depth` up, which a longjmp or an exception has left. */
+COLD void call_abandon_from(struct thread *thread, unsigned depth);
+
+static inline void call_end(struct call *call)
+{
+    call->leave_ticks = now_ticks();
+    struct thread *thread = call->thread;
+    if (RARELY(thread->depth != call->depth + 1u)) {
+        call_abandon_from(thread, call->depth + 1u);
+        if (thread->depth <= call->depth)
+            return;
+    }
+    /* Before its items are published, so that the drainer never sees it both open and done. */
+    SHARE(thread->depth, call->depth);
+}
+
+/* Puts the call in the stream, if it is not yet, and returns that for its details. With
+ * KEEP_EVENTS only. */
+struct stream *call_details(struct call *call);
+
+void call_finish(struct call *call);
+
+/* Adds a detail, if the call is being recorded. Its fields must not depend on the stream. */
+#define CALL_DETAIL(call, ...)                                                                     \
+    do {                                                                                           \
+        if ((call)->keep == KEEP_EVENTS)                                                           \
+            STREAM_ITEM(call_details(call), __VA_ARGS__);                                          \
+    } while (0)
+
+/* For the call that started the recorder: has it recorded like those that follow. */
+void call_adopt(struct call *call);
+
+/* Writes the thread's polls and opens its calls in progress, so that another item can follow. */
+void call_settle(struct thread *thread);
+
+/* Memory that lasts until the call finishes. Null if there is none. */
+void *call_scratch(struct call *call, size_t bytes);
+
+#endif

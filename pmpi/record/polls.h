@@ -1,0 +1,40 @@
+/* Merges a thread's run of empty polls, and the MPI_Wtime calls among them, into one record per
+ * call site. Counts and times stay exact. The owning thread adds; the drainer may copy. */
+#ifndef MPITRACE_RECORD_POLLS_H
+#define MPITRACE_RECORD_POLLS_H
+
+#include "pmpi/record/clock.h"
+#include "pmpi/record/stream.h"
+
+enum { MAX_POLL_SITES = 8 };
+
+struct poll {
+    uint32_t site;
+    bool empty; /* a test or probe, not a timer */
+    uint64_t calls, first_enter_ticks, inside_ticks;
+};
+
+struct poll_run {
+    uint32_t used;
+    bool polling; /* it holds more than timers */
+    uint64_t leave_ticks;
+    struct poll sites[MAX_POLL_SITES];
+};
+
+/* What ends a run, so that work between polls is not drawn as MPI time. */
+struct poll_limits {
+    uint64_t poll_gap_ticks, timer_gap_ticks, length_ticks;
+};
+
+struct poll_limits poll_limits_for(const struct clock *clock);
+
+void polls_add(struct poll_run *run, struct stream *stream, const struct poll_limits *limits,
+               struct poll call);
+
+/* Writes the run, if there is one, and ends it. */
+void polls_flush(struct poll_run *run, struct stream *stream);
+
+/* Another thread's run. A call that ends meanwhile may be in its count but not in its time. */
+struct poll_run polls_copy(const struct poll_run *run);
+
+#endif

@@ -1,0 +1,85 @@
+#include "pmpi/record/stream.h"
+
+#include "pmpi/record/recorder.h"
+
+#include <errno.h>
+
+static void start_block(struct stream *stream, struct block *block)
+{
+    stream->block = block;
+    stream->limit = block->data + block->capacity - ITEM_MAX_BYTES;
+    stream->last_request = 0;
+    stream->cursor = journal_put_number(block->data, ITEM_SYNC);
+    stream->cursor = journal_put_number(stream->cursor, stream->clock_ticks);
+}
+
+static void append_block(struct thread *thread, struct block *block)
+{
+    struct block *previous = thread->stream.block;
+    block->number = previous ? previous->number + 1 : 0;
+    if (previous) {
+        previous->closed_ticks = now_ticks();
+        /* From here on the drainer may give `previous` to another thread. */
+        PUBLISH(previous->next, block);
+    } else {
+        PUBLISH(thread->oldest, block);
+    }
+    start_block(&thread->stream, block);
+}
+
+/* The call in hand still needs somewhere to write when the recording has ended. */
+static void discard_from_now(struct thread *thread)
+{
+    thread->sink = (struct block){.data = thread->sink_data, .capacity = sizeof thread->sink_data};
+    start_block(&thread->stream, &thread->sink);
+}
+
+static void wait_for_block(struct thread *thread)
+{
+    uint64_t start_ticks = now_ticks();
+    bool sync = !recorder.flusher.started;
+    struct block *block = drain_for_block(thread, sync);
+    if (!block) {
+        discard_from_now(thread);
+        return;
+    }
+    if (block == thread->stream.block)
+        start_block(&thread->stream, block);
+    else
+        append_block(thread, block);
+    STREAM_ITEM(&thread->stream, ITEM_PAUSE, sync ? PAUSE_SYNC_FLUSH : PAUSE_BUFFER_WAIT,
+                start_ticks, now_ticks() - start_ticks);
+}
+
+void stream_next_block(struct stream *stream)
+{
+    struct thread *thread = (struct thread *)((char *)stream - offsetof(struct thread, stream));
+    if (stream->block)
+        stream_publish(stream);
+    if (recorder_state() != RECORDER_RUNNING) {
+        discard_from_now(thread);
+        return;
+    }
+    int saved_errno = errno;
+    struct block *block = pool_take(&recorder.pool);
+    if (!block && !stream->block)
+        block = pool_extra_block();
+    if (block) {
+        append_block(thread, block);
+        if (pool_is_filling(&recorder.pool))
+            flusher_wake(&recorder.flusher);
+    } else if (stream->block) {
+        wait_for_block(thread);
+    } else {
+        recorder_out_of_memory();
+        discard_from_now(thread);
+    }
+    errno = saved_errno;
+}
+
+void stream_pause(struct stream *stream, enum pause_cause cause, uint64_t start_ticks)
+{
+    uint64_t length_ticks = now_ticks() - start_ticks;
+    STREAM_ITEM(stream, ITEM_PAUSE, cause, start_ticks, length_ticks);
+    stream_publish(stream);
+}

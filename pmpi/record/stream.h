@@ -1,0 +1,85 @@
+/* A thread's events on their way into its block: the encoder of the journal's items. Only the
+ * owning thread writes; the drainer sees what has been published. */
+#ifndef MPITRACE_RECORD_STREAM_H
+#define MPITRACE_RECORD_STREAM_H
+
+#include "otf2out/format/archive.h"
+#include "otf2out/format/journal.h"
+#include "pmpi/base/shared.h"
+#include "pmpi/flush/pool.h"
+
+enum { ITEM_MAX_BYTES = (1 + JOURNAL_MAX_FIELDS) * JOURNAL_MAX_NUMBER_BYTES };
+
+struct stream {
+    uint8_t *cursor;
+    uint8_t *limit; /* any item fits while the cursor is not past this */
+    struct block *block;
+    uint64_t clock_ticks;
+    uint64_t last_request;
+};
+
+/* Gives a thread's stream its first or next block, and waits if none is free. */
+COLD void stream_next_block(struct stream *stream);
+
+ALWAYS_INLINE void stream_reserve(struct stream *stream)
+{
+    if (RARELY(stream->cursor > stream->limit))
+        stream_next_block(stream);
+}
+
+ALWAYS_INLINE void stream_numbers(struct stream *stream, const uint64_t *numbers, unsigned count)
+{
+    stream_reserve(stream);
+    uint8_t *at = stream->cursor;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < count; i++)
+        at = journal_put_number(at, numbers[i]);
+    stream->cursor = at;
+}
+
+/* Writes one item: its kind, then its fields. */
+#define STREAM_ITEM(stream, ...)                                                                   \
+    stream_numbers(stream, (const uint64_t[]){__VA_ARGS__},                                        \
+                   sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* Moves the clock to `ticks`, never back, and returns the gap. Both this and stream_request
+ * reserve first, because a new block starts from the values that they replace. */
+ALWAYS_INLINE uint64_t stream_gap(struct stream *stream, uint64_t ticks)
+{
+    stream_reserve(stream);
+    uint64_t gap = ticks > stream->clock_ticks ? ticks - stream->clock_ticks : 0;
+    stream->clock_ticks += gap;
+    return gap;
+}
+
+ALWAYS_INLINE uint64_t stream_request(struct stream *stream, uint64_t request)
+{
+    stream_reserve(stream);
+    uint64_t difference = journal_zigzag((int64_t)(request - stream->last_request));
+    stream->last_request = request;
+    return difference;
+}
+
+ALWAYS_INLINE void stream_call(struct stream *stream, uint32_t site, uint64_t enter_ticks,
+                               uint64_t leave_ticks)
+{
+    stream_reserve(stream);
+    uint64_t previous = stream->clock_ticks;
+    uint64_t enter = enter_ticks > previous ? enter_ticks : previous;
+    uint64_t leave = leave_ticks > enter ? leave_ticks : enter;
+    stream->clock_ticks = leave;
+    uint8_t *at = journal_put_number(stream->cursor, ITEM_CALL + (uint64_t)site);
+    at = journal_put_number(at, enter - previous);
+    stream->cursor = journal_put_number(at, leave - enter);
+}
+
+/* The release pairs with the drainer's acquire, which then finds the items whole. */
+ALWAYS_INLINE void stream_publish(struct stream *stream)
+{
+    PUBLISH(stream->block->published, (uint32_t)(stream->cursor - stream->block->data));
+}
+
+/* Records that the tracer has held the thread up from `start_ticks` until now. */
+void stream_pause(struct stream *stream, enum pause_cause cause, uint64_t start_ticks);
+
+#endif

@@ -1,0 +1,92 @@
+#include "pmpi/run/clock_offset.h"
+
+#include "pmpi/record/definitions.h"
+#include "pmpi/run/talk.h"
+
+enum { ROUND_TRIPS = 12, OFFSET_TAG = 1 };
+
+/* One moment on a rank's clock and on rank 0's. */
+struct relation {
+    uint64_t own_ticks, root_ticks, error_ns;
+    double own_ticks_per_ns, root_ticks_per_ns;
+    uint64_t domain;
+};
+
+static void send_bytes(const void *data, int bytes, int peer, MPI_Comm team)
+{
+    PMPI_Send(data, bytes, MPI_BYTE, peer, OFFSET_TAG, team);
+}
+
+static void receive_bytes(void *data, int bytes, int peer, MPI_Comm team)
+{
+    MPI_Request request;
+    if (PMPI_Irecv(data, bytes, MPI_BYTE, peer, OFFSET_TAG, team, &request) == MPI_SUCCESS)
+        talk_wait(&request, 0);
+}
+
+static void serve(const struct clock *clock, const struct relation *own, int child, MPI_Comm team)
+{
+    send_bytes(own, sizeof *own, child, team);
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        char more = 0;
+        receive_bytes(&more, 1, child, team);
+        if (!more)
+            break;
+        send_bytes(&(uint64_t){clock_read(clock)}, sizeof(uint64_t), child, team);
+    }
+}
+
+static void ask(const struct clock *clock, struct relation *own, int parent_rank, MPI_Comm team)
+{
+    struct relation parent = *own;
+    receive_bytes(&parent, sizeof parent, parent_rank, team);
+    uint64_t fastest_ticks = UINT64_MAX, parent_ticks = 0;
+    bool same_clock = true;
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        /* On one counter there is nothing to refine, and each trip may cost a time slice. */
+        char more = !(trip >= 2 && same_clock && parent.domain == own->domain);
+        uint64_t before = clock_read(clock), answer = 0;
+        send_bytes(&more, 1, parent_rank, team);
+        if (!more)
+            break;
+        receive_bytes(&answer, sizeof answer, parent_rank, team);
+        uint64_t after = clock_read(clock);
+        same_clock &= answer >= before && answer <= after;
+        if (after - before < fastest_ticks) {
+            fastest_ticks = after - before;
+            own->own_ticks = before + fastest_ticks / 2;
+            parent_ticks = answer;
+        }
+    }
+    /* An offset within its own error is noise, so ranks on one counter get exactly the same. */
+    if (same_clock) {
+        parent.domain = own->domain;
+        *own = parent;
+        return;
+    }
+    double since_ns = (double)(int64_t)(parent_ticks - parent.own_ticks) / parent.own_ticks_per_ns;
+    own->root_ticks = parent.root_ticks + (uint64_t)(int64_t)(since_ns * parent.root_ticks_per_ns);
+    own->root_ticks_per_ns = parent.root_ticks_per_ns;
+    own->error_ns = parent.error_ns + (uint64_t)((double)fastest_ticks / 2 / own->own_ticks_per_ns);
+}
+
+void clock_offset_measure(const struct clock *clock, MPI_Comm team)
+{
+    int rank, ranks;
+    PMPI_Comm_rank(team, &rank);
+    PMPI_Comm_size(team, &ranks);
+    uint64_t now = clock_read(clock);
+    double rate = clock_rate(clock);
+    struct relation own = {now, now, 0, rate, rate, clock_domain(clock)};
+    /* The long steps come first, so that the last ones are between neighbours on a node. */
+    int step = 1;
+    while (step < ranks && !(rank & step))
+        step *= 2;
+    if (rank > 0)
+        ask(clock, &own, rank - step, team);
+    for (step /= 2; step > 0; step /= 2)
+        if (rank + step < ranks)
+            serve(clock, &own, rank + step, team);
+    DEFINE(DEFINE_CLOCK_OFFSET, own.own_ticks, own.root_ticks, own.error_ns,
+           (uint64_t)(own.root_ticks_per_ns * 1e9));
+}

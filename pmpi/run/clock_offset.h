@@ -1,0 +1,12 @@
+/* Relates each rank's clock to rank 0's, down a binomial tree: log2(ranks) steps. */
+#ifndef MPITRACE_RUN_CLOCK_OFFSET_H
+#define MPITRACE_RUN_CLOCK_OFFSET_H
+
+#include "pmpi/record/clock.h"
+
+#include <mpi.h>
+
+/* Collective over `team`. Puts the result in the journal. */
+void clock_offset_measure(const struct clock *clock, MPI_Comm team);
+
+#endif

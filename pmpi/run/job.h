@@ -1,0 +1,34 @@
+/* This rank's part in the traced job, from start-up to shutdown. */
+#ifndef MPITRACE_RUN_JOB_H
+#define MPITRACE_RUN_JOB_H
+
+#include "pmpi/run/directory.h"
+
+#include <mpi.h>
+#include <pthread.h>
+
+struct call;
+
+enum job_stage {
+    JOB_UNSTARTED,
+    JOB_TOGETHER, /* begun in MPI_Init: the ranks can talk at both ends */
+    JOB_ALONE,    /* begun with a session, which no rank need know of another */
+    JOB_OVER
+};
+
+struct job {
+    enum job_stage stage;
+    pthread_mutex_t starting;
+    int rank, ranks;
+    int sessions;  /* open ones, counting MPI_Init's */
+    MPI_Comm team; /* our own copy of MPI_COMM_WORLD */
+    struct directory directory;
+    bool unshared; /* some node does not see rank 0's directory */
+    bool aborted, interrupted;
+    char journal_path[PATH_MAX];
+    uint64_t started_ticks, finalize_ticks;
+    struct call *finalize_call;
+    MPI_Request finalize_barrier;
+};
+
+#endif

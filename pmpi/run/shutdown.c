@@ -1,0 +1,216 @@
+#include "pmpi/run/shutdown.h"
+
+#include "pmpi/record/call.h"
+#include "pmpi/run/clock_offset.h"
+#include "pmpi/run/farewell.h"
+#include "pmpi/run/talk.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* How long a rank waits for the others' MPI_COMM_SELF callbacks. Open MPI skips ours on a rank
+ * where one of them fails, and that rank then never comes. */
+#define CALLBACK_PATIENCE_NS 10000000000
+
+static void finish_finalize_call(void)
+{
+    struct job *job = &recorder.job;
+    struct thread *thread = this_thread;
+    if (thread && thread->keep == KEEP_EVENTS)
+        skipped_record_before(thread, NULL);
+    if (job->finalize_call) {
+        call_end(job->finalize_call);
+        call_finish(job->finalize_call);
+        job->finalize_call = NULL;
+    }
+    if (thread && thread->keep == KEEP_EVENTS)
+        call_settle(thread);
+}
+
+static void close_journal(enum ending ending)
+{
+    recorder_set_state(RECORDER_STOPPED);
+    flusher_stop(&recorder.flusher);
+    drain_close(ending);
+    signals_remove(&recorder.signals);
+    pool_shrink(&recorder.pool);
+    recorder.job.stage = JOB_OVER;
+}
+
+/* A write past `ulimit -f` must fail, not end the application. */
+static sigset_t hold_file_size_signal(void)
+{
+    sigset_t held, previous;
+    sigemptyset(&held);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &previous);
+    return previous;
+}
+
+static void release_file_size_signal(const sigset_t *previous)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGXFSZ);
+    if (!sigismember(previous, SIGXFSZ))
+        sigtimedwait(&held, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
+static int collect_journal(bool keep)
+{
+    const struct job *job = &recorder.job;
+    if (!*recorder.settings.journal_directory)
+        return 0;
+    int error = keep ? directory_collect_journal(&job->directory, job->rank, job->journal_path) : 0;
+    directory_remove_folder_of(job->journal_path);
+    return error;
+}
+
+static void end_together(void)
+{
+    struct job *job = &recorder.job;
+    const struct settings *settings = &recorder.settings;
+    if (settings->mode == MODE_TRACE)
+        clock_offset_measure(&recorder.clock, job->team);
+    close_journal(ENDING_FINALIZE);
+
+    sigset_t signals = hold_file_size_signal();
+    struct outcome outcome = {.attempted = !job->unshared && (settings->convert != CONVERT_LATER ||
+                                                              settings->mode == MODE_PROFILE)};
+    if (outcome.attempted) {
+        struct converter *converter = recorder.flusher.live;
+        if (!converter)
+            converter = converter_open(job->journal_path, job->directory.path, 0);
+        outcome.converted = converter_finish(converter, job->directory.path, job->team,
+                                             settings->keep_journal, &outcome.result);
+    }
+    int stranded = collect_journal(!outcome.converted || settings->keep_journal);
+    release_file_size_signal(&signals);
+
+    uint64_t failure = PEEK(recorder.failure);
+    uint64_t worst[] = {failure ? farewell_pack(failure, job->rank) : 0, (uint64_t)stranded};
+    talk_reduce(worst, LENGTH(worst), MPI_MAX, job->team);
+    outcome.failure = worst[0];
+    outcome.stranded = (int)worst[1];
+    if (job->rank == 0)
+        farewell(&outcome);
+    PMPI_Comm_free(&job->team);
+}
+
+/* Without MPI, the last rank to close its journal converts them all. */
+static void end_alone(enum ending ending)
+{
+    const struct job *job = &recorder.job;
+    close_journal(ending);
+    sigset_t signals = hold_file_size_signal();
+    struct outcome outcome = {.attempted = recorder.settings.convert != CONVERT_LATER,
+                              .stranded = collect_journal(true)};
+    if (directory_is_last_to_finish(&job->directory, job->ranks)) {
+        uint64_t failure = PEEK(recorder.failure);
+        outcome.failure = failure ? farewell_pack(failure, job->rank) : 0;
+        outcome.converted =
+            outcome.attempted && convert_directory(job->directory.path, MPI_COMM_NULL,
+                                                   recorder.settings.keep_journal, &outcome.result);
+        farewell(&outcome);
+    }
+    release_file_size_signal(&signals);
+}
+
+static void announce_finalize(struct job *job)
+{
+    if (job->finalize_ticks)
+        return;
+    SHARE(job->finalize_ticks, now_ticks());
+    if (job->stage == JOB_TOGETHER)
+        PMPI_Ibarrier(job->team, &job->finalize_barrier);
+}
+
+static int on_finalize(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    struct job *job = &recorder.job;
+    if (job->stage != JOB_TOGETHER)
+        return MPI_SUCCESS;
+    int saved_errno = errno;
+    announce_finalize(job);
+    /* A rank may take any time to reach MPI_Finalize, but little from there to here. */
+    MPI_Request all_here;
+    bool together = talk_wait(&job->finalize_barrier, 0) &&
+                    PMPI_Ibarrier(job->team, &all_here) == MPI_SUCCESS &&
+                    talk_wait(&all_here, CALLBACK_PATIENCE_NS);
+    /* One that came just after the others gave up would find that barrier complete. */
+    together = together && PMPI_Ibarrier(job->team, &all_here) == MPI_SUCCESS &&
+               talk_wait(&all_here, CALLBACK_PATIENCE_NS);
+    finish_finalize_call();
+    comms_drop_world(0);
+    if (together)
+        end_together();
+    else
+        end_alone(ENDING_FINALIZE);
+    errno = saved_errno;
+    return MPI_SUCCESS;
+}
+
+void shutdown_register(void)
+{
+    int key;
+    if (PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL) != MPI_SUCCESS)
+        return;
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
+void shutdown_enter(struct call *call)
+{
+    struct job *job = &recorder.job;
+    int saved_errno = errno;
+    job->finalize_call = call;
+    announce_finalize(job);
+    if (job->stage == JOB_ALONE)
+        comms_drop_world(0);
+    errno = saved_errno;
+}
+
+void shutdown_leave(void)
+{
+    struct job *job = &recorder.job;
+    int saved_errno = errno;
+    __atomic_sub_fetch(&job->sessions, 1, __ATOMIC_RELAXED);
+    finish_finalize_call();
+    if (job->stage == JOB_TOGETHER)
+        end_alone(ENDING_FINALIZE);
+    errno = saved_errno;
+}
+
+void shutdown_abruptly(enum ending ending, int detail)
+{
+    struct job *job = &recorder.job;
+    if (job->stage == JOB_UNSTARTED || job->stage == JOB_OVER || PEEK(job->aborted))
+        return;
+    int saved_errno = errno;
+    SHARE(job->aborted, ending == ENDING_ABORT);
+    drain_for_ending(ending, detail);
+    bool told_to_stop = ending == ENDING_SIGNAL && (detail == SIGTERM || detail == SIGINT ||
+                                                    detail == SIGHUP || detail == SIGXCPU);
+    if (!__atomic_exchange_n(&job->interrupted, true, __ATOMIC_RELAXED)) {
+        if (!told_to_stop || job->rank == 0)
+            farewell_abruptly(ending, detail);
+        /* The launcher is about to kill the other ranks, perhaps without warning. Let their
+         * flushers first write what led up to this. */
+        if (!told_to_stop && job->ranks > 1 && recorder.flusher.started)
+            sleep_ns(CHECKPOINT_PERIOD_NS * 3 / 2);
+    }
+    errno = saved_errno;
+}
+
+/* After the application's exit handlers, which may still call MPI_Finalize. */
+__attribute__((destructor)) static void on_exit_of_process(void)
+{
+    struct job *job = &recorder.job;
+    if (job->stage == JOB_ALONE && PEEK(job->sessions) == 0) {
+        finish_finalize_call();
+        end_alone(ENDING_FINALIZE);
+    } else {
+        shutdown_abruptly(ENDING_EXIT, 0);
+    }
+}

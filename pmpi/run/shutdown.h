@@ -1,0 +1,22 @@
+/* Ends the recording and leaves the archive, or else the journals and a line on what to do.
+ *
+ * The work is done in the delete callback of an attribute of MPI_COMM_SELF. Being set first, it
+ * runs after the application's own callbacks, and while MPI can still communicate. */
+#ifndef MPITRACE_RUN_SHUTDOWN_H
+#define MPITRACE_RUN_SHUTDOWN_H
+
+#include "otf2out/format/journal.h"
+
+struct call;
+
+void shutdown_register(void);
+
+/* Around PMPI_Finalize. They also finish `call`, which may be null. */
+void shutdown_enter(struct call *call);
+void shutdown_leave(void);
+
+/* Saves what there is, as the process seems about to end. Recording goes on if it does not. For
+ * any thread, also in a signal handler. */
+void shutdown_abruptly(enum ending ending, int detail);
+
+#endif

@@ -1,0 +1,18 @@
+/* Saves the journal when a signal is about to end the process. Our handler runs once, puts back
+ * what was there, and has the signal delivered again as it was: the application's handler, the
+ * exit status and the core dump are then as without us. */
+#ifndef MPITRACE_RUN_SIGNALS_H
+#define MPITRACE_RUN_SIGNALS_H
+
+#include <signal.h>
+
+struct signals {
+    struct sigaction previous[NSIG];
+};
+
+void signals_install(struct signals *signals);
+
+/* Leaves alone a handler that the application has put in our place. */
+void signals_remove(struct signals *signals);
+
+#endif

@@ -1,0 +1,282 @@
+#include "pmpi/run/startup.h"
+
+#include "otf2out/convert.h"
+#include "pmpi/base/say.h"
+#include "pmpi/intercept/fortran.h"
+#include "pmpi/run/calibration.h"
+#include "pmpi/run/clock_offset.h"
+#include "pmpi/run/placement.h"
+#include "pmpi/run/shutdown.h"
+#include "pmpi/run/talk.h"
+#include "pmpi/run/wrong_mpi.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Runs in every process that the library is preloaded into, so it only looks around. */
+__attribute__((constructor)) static void on_load(int argc, char **argv)
+{
+    (void)argc;
+    int saved_errno = errno;
+    refuse_wrong_mpi(argv);
+    fortran_redirect_bindings();
+    errno = saved_errno;
+}
+
+void startup_before_init(void)
+{
+    int saved_errno = errno;
+    refuse_wrong_mpi(NULL);
+    recorder_prepare();
+    errno = saved_errno;
+}
+
+/* What stops a rank from recording. Of several, the largest is reported. */
+enum problem { NO_PROBLEM, CANNOT_ALLOCATE, CANNOT_WRITE };
+
+static uint64_t problem_of(enum problem problem, int error)
+{
+    return (uint64_t)problem << 48 | (uint64_t)error << 32 |
+           (uint32_t)(INT_MAX - recorder.job.rank);
+}
+
+static void give_up(uint64_t problem, bool report)
+{
+    const struct settings *settings = &recorder.settings;
+    int rank = INT_MAX - (int)(uint32_t)problem;
+    char size[16];
+    if (report && problem >> 48 == CANNOT_ALLOCATE)
+        say("nothing is recorded: rank %d has no memory for its buffer of %s; lower "
+            "MPITRACE_BUFFER",
+            rank, size_text((double)settings->buffer_bytes, size));
+    else if (report && problem)
+        say("nothing is recorded: rank %d cannot write to %s%s%s: %s", rank,
+            recorder.job.directory.shown, *settings->journal_directory ? " or " : "",
+            settings->journal_directory, strerror((uint16_t)(problem >> 32)));
+    recorder.job.stage = JOB_OVER;
+    recorder_set_state(RECORDER_STOPPED);
+}
+
+/* Live writers take their memory from MPITRACE_BUFFER, and up to half of it. */
+static unsigned live_writers(const struct settings *settings, const struct placement *placement)
+{
+    enum { MOST_WRITERS = 4 };
+    bool wanted = settings->convert == CONVERT_LIVE ||
+                  (settings->convert == CONVERT_AUTO && placement->can_convert);
+    if (!wanted || settings->mode != MODE_TRACE || settings->sync_flush)
+        return 0;
+    uint64_t affordable = settings->buffer_bytes / 2 / CONVERTER_WRITER_BYTES;
+    unsigned useful = recorder.multiple ? MOST_WRITERS : 1;
+    return affordable < useful ? (unsigned)affordable : useful;
+}
+
+static void open_journal(struct journal_writer *writer)
+{
+    const struct job *job = &recorder.job;
+    const struct settings *settings = &recorder.settings;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    struct text program = {program_invocation_short_name,
+                           strnlen(program_invocation_short_name, NAME_MAX)};
+    struct clock_sample first = recorder.clock.first, now = clock_sample(&recorder.clock);
+    const struct definition opening[] = {
+        {DEFINE_RANK,
+         NUMBERS((uint64_t)job->rank, (uint64_t)job->ranks, job->directory.job, (uint64_t)getpid(),
+                 settings->mode == MODE_PROFILE, clock_domain(&recorder.clock)),
+         TEXTS(text_of(host), program)},
+        {DEFINE_CLOCK_SAMPLE, NUMBERS(first.ticks, first.monotonic_ns, first.unix_ns), NULL, 0},
+        {DEFINE_CLOCK_SAMPLE, NUMBERS(now.ticks, now.monotonic_ns, now.unix_ns), NULL, 0}};
+    uint64_t share_bytes = settings->max_size_bytes / (uint64_t)job->ranks;
+    drain_open(writer, settings->max_size_bytes ? share_bytes : UINT64_MAX, opening,
+               LENGTH(opening));
+}
+
+/* Gets the memory and the file that this rank needs, and returns its problem, if any. */
+static uint64_t equip(unsigned writers)
+{
+    struct job *job = &recorder.job;
+    const struct settings *settings = &recorder.settings;
+    size_t pool_bytes = settings->buffer_bytes - (size_t)writers * CONVERTER_WRITER_BYTES;
+    if (settings->mode == MODE_TRACE && !pool_create(&recorder.pool, pool_bytes))
+        return problem_of(CANNOT_ALLOCATE, ENOMEM);
+    const char *local = job->stage == JOB_ALONE ? "" : settings->journal_directory;
+    int error = directory_journal_path(&job->directory, local, job->rank, job->journal_path);
+    if (error)
+        return problem_of(CANNOT_WRITE, error);
+    struct journal_writer *writer = journal_writer_create(job->journal_path, settings->compress);
+    if (!writer)
+        return problem_of(CANNOT_WRITE, errno);
+    clock_calibrate(&recorder.clock);
+    open_journal(writer);
+    return NO_PROBLEM;
+}
+
+static void discard_equipment(uint64_t own_problem)
+{
+    struct job *job = &recorder.job;
+    pool_shrink(&recorder.pool);
+    if (own_problem)
+        return;
+    drain_close(ENDING_EXIT);
+    unlink(job->journal_path);
+    directory_remove_folder_of(job->journal_path);
+}
+
+static void start_flusher(const struct placement *placement, unsigned writers)
+{
+    struct settings *settings = &recorder.settings;
+    const struct job *job = &recorder.job;
+    struct converter *live =
+        writers ? converter_open(job->journal_path, job->directory.path, writers) : NULL;
+    int error =
+        settings->sync_flush ? 0 : flusher_start(&recorder.flusher, &placement->spare, live);
+    if (error && job->rank == 0)
+        say("cannot start a thread (%s), so the application writes its own buffers",
+            strerror(error));
+    else if (settings->convert == CONVERT_LIVE && !live && job->rank == 0)
+        say("MPITRACE_CONVERT=live needs MPITRACE_FLUSH=async and an MPITRACE_BUFFER of 9M or "
+            "more, "
+            "so the archive is written in MPI_Finalize");
+    settings->sync_flush = !recorder.flusher.started;
+    if (settings->convert != CONVERT_LATER)
+        settings->convert = live ? CONVERT_LIVE : CONVERT_FINALIZE;
+}
+
+static void start_recording(const struct placement *placement, unsigned writers)
+{
+    struct job *job = &recorder.job;
+    recorder.starter = (pid_t)syscall(SYS_gettid);
+    recorder.poll_limits = poll_limits_for(&recorder.clock);
+    comms_start(job->rank, job->ranks);
+    if (recorder.settings.mode == MODE_TRACE) {
+        calibrate_call_cost();
+        start_flusher(placement, writers);
+    }
+    settings_define(&recorder.settings);
+    signals_install(&recorder.signals);
+    if (job->stage == JOB_TOGETHER && recorder.settings.mode == MODE_TRACE)
+        clock_offset_measure(&recorder.clock, job->team);
+    selection_start(&recorder.selection, &recorder.settings, &recorder.clock, job->rank);
+    job->started_ticks = now_ticks();
+    recorder_set_state(RECORDER_RUNNING);
+}
+
+static void start_alone(void)
+{
+    struct job *job = &recorder.job;
+    struct settings *settings = &recorder.settings;
+    settings_read(settings, job->rank == 0);
+    *settings->journal_directory = '\0';
+    if (settings->mode == MODE_OFF) {
+        give_up(NO_PROBLEM, false);
+        return;
+    }
+    if (settings->convert != CONVERT_LATER)
+        settings->convert = CONVERT_FINALIZE;
+    job->stage = JOB_ALONE;
+    int error = directory_join(&job->directory, settings, job->rank);
+    uint64_t problem = error ? problem_of(CANNOT_WRITE, error) : equip(0);
+    if (problem)
+        give_up(problem, job->rank == 0);
+    else
+        start_recording(&(struct placement){0}, 0);
+}
+
+/* Rank 0 reads the settings and claims the directory for all. False if there is nothing to do. */
+static bool agree_on_plan(void)
+{
+    struct job *job = &recorder.job;
+    uint64_t problem = NO_PROBLEM;
+    if (job->rank == 0) {
+        MPI_Comm parent = MPI_COMM_NULL;
+        PMPI_Comm_get_parent(&parent);
+        settings_read(&recorder.settings, parent == MPI_COMM_NULL);
+        int error =
+            recorder.settings.mode == MODE_OFF
+                ? 0
+                : directory_claim(&job->directory, &recorder.settings, parent != MPI_COMM_NULL);
+        if (error) {
+            *recorder.settings.journal_directory = '\0';
+            problem = problem_of(CANNOT_WRITE, error);
+            recorder.settings.mode = MODE_OFF;
+        }
+    }
+    talk_broadcast(&recorder.settings, sizeof recorder.settings, MPI_COMM_WORLD);
+    if (recorder.settings.mode == MODE_OFF) {
+        give_up(problem, true);
+        return false;
+    }
+    talk_broadcast(&job->directory, sizeof job->directory, MPI_COMM_WORLD);
+    return true;
+}
+
+static void start_together(void)
+{
+    struct job *job = &recorder.job;
+    if (!agree_on_plan())
+        return;
+    bool visible = directory_is_visible(&job->directory);
+    PMPI_Comm_dup(MPI_COMM_WORLD, &job->team);
+    PMPI_Comm_set_errhandler(job->team, MPI_ERRORS_RETURN);
+    job->stage = JOB_TOGETHER;
+    struct placement placement = {0};
+    if (recorder.settings.mode == MODE_TRACE && !recorder.settings.sync_flush)
+        placement = placement_find(job->team);
+    unsigned writers = live_writers(&recorder.settings, &placement);
+
+    uint64_t problem = equip(writers);
+    uint64_t worst[] = {problem, !visible};
+    talk_reduce(worst, LENGTH(worst), MPI_MAX, job->team);
+    if (worst[0]) {
+        discard_equipment(problem);
+        PMPI_Comm_free(&job->team);
+        give_up(worst[0], job->rank == 0);
+        return;
+    }
+    job->unshared = worst[1];
+    shutdown_register();
+    start_recording(&placement, job->unshared ? 0 : writers);
+}
+
+void startup_after_init(void)
+{
+    struct job *job = &recorder.job;
+    pthread_mutex_lock(&job->starting);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &job->rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &job->ranks);
+    /* A rank that a session has started already has its directory, so all must find it alike. */
+    uint64_t alone = job->stage != JOB_UNSTARTED;
+#ifdef HAVE_MPI_Session_init
+    talk_reduce(&alone, 1, MPI_MAX, MPI_COMM_WORLD);
+#endif
+    if (job->stage == JOB_UNSTARTED && alone) {
+        start_alone();
+    } else if (job->stage == JOB_UNSTARTED) {
+        int level = MPI_THREAD_MULTIPLE;
+        PMPI_Query_thread(&level);
+        recorder.multiple = level == MPI_THREAD_MULTIPLE;
+        start_together();
+    }
+    MPI_Group world;
+    if (job->stage != JOB_OVER && PMPI_Comm_group(MPI_COMM_WORLD, &world) == MPI_SUCCESS)
+        comms_add_world(0, world);
+    __atomic_add_fetch(&job->sessions, 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&job->starting);
+}
+
+void startup_after_session(MPI_Group world)
+{
+    struct job *job = &recorder.job;
+    pthread_mutex_lock(&job->starting);
+    /* Each session has a thread level of its own. */
+    if (!recorder.multiple)
+        recorder.multiple = true;
+    __atomic_add_fetch(&job->sessions, 1, __ATOMIC_RELAXED);
+    if (job->stage == JOB_UNSTARTED) {
+        PMPI_Group_rank(world, &job->rank);
+        PMPI_Group_size(world, &job->ranks);
+        start_alone();
+    }
+    pthread_mutex_unlock(&job->starting);
+}

@@ -1,0 +1,16 @@
+/* Starts the recorder once MPI has started. If that fails, one line says why and the application
+ * runs untraced. */
+#ifndef MPITRACE_RUN_STARTUP_H
+#define MPITRACE_RUN_STARTUP_H
+
+#include <mpi.h>
+
+void startup_before_init(void);
+
+/* Collective over MPI_COMM_WORLD, as MPI_Init is. */
+void startup_after_init(void);
+
+/* Local, as MPI_Session_init is. */
+void startup_after_session(MPI_Group world);
+
+#endif

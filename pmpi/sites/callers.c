@@ -1,0 +1,119 @@
+#include "pmpi/sites/callers.h"
+
+#include "pmpi/record/recorder.h"
+#include "pmpi/sites/python.h"
+#include "pmpi/sites/stack.h"
+
+static const struct caller not_recorded = {.keep = KEEP_NOTHING};
+
+/* Below this, a look-up is part of the cost per call and not worth a record of its own. */
+enum { NOTABLE_PAUSE_NS = 20000 };
+
+struct caller callers_at_site(struct thread *thread, unsigned routine, uint32_t site)
+{
+    struct caller caller = {.site = site, .keep = (uint8_t)thread->keep};
+    if (thread->keep != KEEP_EVENTS && thread->keep != KEEP_TOTALS)
+        return caller;
+    if (selection_hides_routine(&recorder.selection, routine, thread->hiding))
+        caller.keep = KEEP_COUNTS;
+    else if (thread->keep == KEEP_TOTALS && !(caller.totals = totals_for(&thread->totals, site)))
+        caller.keep = KEEP_NOTHING;
+    return caller;
+}
+
+static unsigned stack_depth(const struct thread *thread)
+{
+    return thread->keep == KEEP_EARLY ? 1 : recorder.settings.stack_depth;
+}
+
+struct user_frames {
+    unsigned wanted, count;
+    struct place places[MAX_STACK_DEPTH];
+};
+
+static bool collect(uintptr_t address, void *context)
+{
+    struct user_frames *frames = context;
+    struct place place = sites_place(address);
+    if (place.role == MODULE_APPLICATION)
+        frames->places[frames->count++] = place;
+    return frames->count < frames->wanted;
+}
+
+static uint32_t unwind_to_user(const struct thread *thread, enum module_role role,
+                               const void *return_address)
+{
+    struct user_frames frames;
+    frames.wanted = stack_depth(thread);
+    frames.count = 0;
+    if (role == MODULE_MPI4PY) {
+        uint32_t frame = python_frames(frames.wanted);
+        return frame ? frame : sites_frame(sites_place((uintptr_t)return_address), 0);
+    }
+    stack_walk((uintptr_t)return_address, collect, &frames);
+    uint32_t frame = 0;
+    while (frames.count > 0)
+        frame = sites_frame(frames.places[--frames.count], frame);
+    return frame;
+}
+
+/* A callback that ends in an MPI call returns straight into MPI, and seems to be called from
+ * there. But MPI cannot have called a name that it does not import. */
+static bool is_tail_call(unsigned routine, const void *return_address)
+{
+    struct module module;
+    return module_at((uintptr_t)return_address, &module) &&
+           !module_imports(&module, routines[routine].name);
+}
+
+static struct caller learn(struct thread *thread, unsigned routine, const void *return_address)
+{
+    uint64_t start_ticks = now_ticks();
+    struct place place = sites_place((uintptr_t)return_address);
+    if (place.role == MODULE_MPI && is_tail_call(routine, return_address))
+        place.role = MODULE_RUNTIME;
+    struct caller caller = not_recorded;
+    if (place.role == MODULE_APPLICATION && stack_depth(thread) == 1) {
+        caller = callers_at_site(thread, routine, sites_site(routine, sites_frame(place, 0)));
+        caller.direct = caller.keep != KEEP_NOTHING;
+    }
+    caller.role = (uint8_t)place.role;
+    struct caller *remembered =
+        recorder_insert(&thread->callers, caller_key(routine, return_address), sizeof caller);
+    if (remembered)
+        *remembered = caller;
+    if (thread->keep == KEEP_EVENTS &&
+        now_ticks() - start_ticks > clock_ticks_in(&recorder.clock, NOTABLE_PAUSE_NS))
+        stream_pause(&thread->stream, PAUSE_BOOKKEEPING, start_ticks);
+    return caller;
+}
+
+static struct caller look_up(struct thread *thread, unsigned routine, const void *return_address)
+{
+    const struct caller *known = callers_find(thread, routine, return_address);
+    return known ? *known : learn(thread, routine, return_address);
+}
+
+struct caller callers_resolve(struct thread *thread, unsigned routine, const void *return_address)
+{
+    if (thread->keep == KEEP_NOTHING)
+        return not_recorded;
+    struct caller caller = look_up(thread, routine, return_address);
+    struct fortran_note *note = &thread->fortran;
+    if (caller.role == MODULE_BINDING && note->caller) {
+        /* Anything but the routine that Fortran asked for is one of the binding's helpers. */
+        if (note->recorded || routines[routine].base != routines[note->routine].base)
+            return not_recorded;
+        note->recorded = true;
+        return_address = note->caller;
+        caller = look_up(thread, routine, return_address);
+    }
+    if (caller.direct || caller.role == MODULE_MPI)
+        return caller;
+    /* A hidden call needs no site, and filters should make a run cheaper. */
+    if (thread->keep != KEEP_EARLY &&
+        selection_hides_routine(&recorder.selection, routine, thread->hiding))
+        return (struct caller){.site = UINT32_MAX, .keep = KEEP_COUNTS};
+    uint32_t frame = unwind_to_user(thread, caller.role, return_address);
+    return callers_at_site(thread, routine, sites_site(routine, frame));
+}

@@ -1,0 +1,172 @@
+#include "pmpi/sites/modules.h"
+
+#include "pmpi/base/shared.h"
+
+#include <fnmatch.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct visit {
+    void (*visit)(const struct module *, void *);
+    void *context;
+};
+
+static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    const struct visit *visit = context;
+    visit->visit(
+        &(struct module){info->dlpi_name, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum},
+        visit->context);
+    return 0;
+}
+
+void modules_each(void (*visit)(const struct module *, void *), void *context)
+{
+    dl_iterate_phdr(visit_module, &(struct visit){visit, context});
+}
+
+static const ElfW(Phdr) * segment_at(const struct module *module, unsigned type, uintptr_t address)
+{
+    for (size_t i = 0; i < module->header_count; i++) {
+        const ElfW(Phdr) *header = &module->headers[i];
+        if (header->p_type == type && address - module->bias - header->p_vaddr < header->p_memsz)
+            return header;
+    }
+    return NULL;
+}
+
+bool module_contains(const struct module *module, uintptr_t address)
+{
+    return segment_at(module, PT_LOAD, address);
+}
+
+struct search {
+    uintptr_t address;
+    struct module *found;
+};
+
+static void keep_if_containing(const struct module *module, void *context)
+{
+    const struct search *search = context;
+    if (module_contains(module, search->address))
+        *search->found = *module;
+}
+
+bool module_at(uintptr_t address, struct module *module)
+{
+    *module = (struct module){.path = ""};
+    modules_each(keep_if_containing, &(struct search){address, module});
+    return module->headers;
+}
+
+enum module_role module_role(const struct module *module)
+{
+    static const struct {
+        const char *pattern;
+        enum module_role role;
+    } known[] = {
+        {"*/libmpi_mpifh*", MODULE_BINDING},  {"*/libmpi_usempi*", MODULE_BINDING},
+        {"*/libmpichfort*", MODULE_BINDING},  {"*/libmpifort*", MODULE_BINDING},
+        {"*/libmpi_cxx.so*", MODULE_RUNTIME}, {"*/libmpichcxx.so*", MODULE_RUNTIME},
+        {"*/libmpicxx.so*", MODULE_RUNTIME},  {"*/libcaf_*.so*", MODULE_RUNTIME},
+        {"*/libmpi.so*", MODULE_MPI},         {"*/libmpich.so*", MODULE_MPI},
+        {"*/libopen-pal.so*", MODULE_MPI},    {"*/libmca_common_*", MODULE_MPI},
+        {"*/mca_*.so", MODULE_MPI},           {"*/mpi4py/MPI.*.so", MODULE_MPI4PY},
+    };
+    if (module_contains(module, (uintptr_t)known))
+        return MODULE_BINDING;
+    for (size_t i = 0; i < LENGTH(known); i++)
+        if (fnmatch(known[i].pattern, module->path, 0) == 0)
+            return known[i].role;
+    return MODULE_APPLICATION;
+}
+
+struct text module_build_id(const struct module *module)
+{
+    for (size_t i = 0; i < module->header_count; i++) {
+        const ElfW(Phdr) *header = &module->headers[i];
+        if (header->p_type != PT_NOTE)
+            continue;
+        size_t align = header->p_align == 8 ? 8 : 4;
+        const char *notes = (const char *)(module->bias + header->p_vaddr);
+        for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= header->p_memsz;) {
+            const ElfW(Nhdr) *note = (const void *)(notes + at);
+            size_t value = (at + sizeof *note + note->n_namesz + align - 1) / align * align;
+            if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+                memcmp(note + 1, "GNU", sizeof "GNU") == 0)
+                return (struct text){notes + value, note->n_descsz};
+            at = (value + note->n_descsz + align - 1) / align * align;
+        }
+    }
+    return text_of("");
+}
+
+static uintptr_t dynamic_entry(const struct module *module, long tag)
+{
+    for (size_t i = 0; i < module->header_count; i++) {
+        if (module->headers[i].p_type != PT_DYNAMIC)
+            continue;
+        const ElfW(Dyn) *entry = (const void *)(module->bias + module->headers[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == tag)
+                return entry->d_un.d_val;
+    }
+    return 0;
+}
+
+/* glibc relocates these entries in place, except where the section is read-only. */
+static const void *dynamic_address(const struct module *module, long tag)
+{
+    uintptr_t address = dynamic_entry(module, tag);
+    return (const void *)(address && address < module->bias ? address + module->bias : address);
+}
+
+void module_each_import(const struct module *module,
+                        void (*visit)(const char *name, uintptr_t *slot, void *), void *context)
+{
+    /* With -fno-plt the slots are among the data relocations. */
+    static const long tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const ElfW(Sym) *symbols = dynamic_address(module, DT_SYMTAB);
+    const char *names = dynamic_address(module, DT_STRTAB);
+    for (size_t t = 0; symbols && names && t < LENGTH(tables); t++) {
+        const ElfW(Rela) *relocations = dynamic_address(module, tables[t][0]);
+        size_t count = relocations ? dynamic_entry(module, tables[t][1]) / sizeof *relocations : 0;
+        for (size_t i = 0; i < count; i++) {
+            size_t symbol = ELF64_R_SYM(relocations[i].r_info);
+            if (symbol)
+                visit(names + symbols[symbol].st_name,
+                      (uintptr_t *)(module->bias + relocations[i].r_offset), context);
+        }
+    }
+}
+
+static void cross_off(const char *name, uintptr_t *slot, void *context)
+{
+    (void)slot;
+    const char **wanted = context;
+    if (*wanted && strcmp(name, *wanted) == 0)
+        *wanted = NULL;
+}
+
+bool module_imports(const struct module *module, const char *name)
+{
+    module_each_import(module, cross_off, &name);
+    return !name;
+}
+
+void module_patch(const struct module *module, uintptr_t *slot, uintptr_t target)
+{
+    if (*slot == target)
+        return;
+    uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t page = (uintptr_t)slot / page_bytes * page_bytes;
+    /* The linker protects whole pages only, and leaves the segment's last part of one writable. */
+    const ElfW(Phdr) *relro = segment_at(module, PT_GNU_RELRO, (uintptr_t)slot);
+    bool sealed = relro && page + page_bytes <= module->bias + relro->p_vaddr + relro->p_memsz;
+    if (sealed && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
+        return;
+    SHARE(*slot, target);
+    if (sealed)
+        mprotect((void *)page, page_bytes, PROT_READ);
+}

@@ -1,0 +1,85 @@
+/* The live communicators, windows and files, by handle. Any thread. Each keeps copies of those
+ * that it has used, so that a look-up takes no lock, and a freed object cannot vanish under a call
+ * that is still using it. */
+#ifndef MPITRACE_TRACK_OBJECTS_H
+#define MPITRACE_TRACK_OBJECTS_H
+
+#include "pmpi/base/table.h"
+
+#include <pthread.h>
+
+enum object_kind { OBJECT_COMM = 1, OBJECT_WINDOW, OBJECT_FILE, OBJECT_KINDS };
+
+/* What never changes. A window or a file has its communicator's figures. */
+struct object {
+    uint32_t id; /* in the journal, unless `outside` */
+    int32_t rank, size;
+    int32_t peers; /* the size of the remote group, or `size` */
+    bool known;
+    bool inter;
+    bool outside; /* it has members in another job */
+};
+
+struct neighbours;
+
+struct object_state {
+    struct object object;
+    uint64_t key;       /* the same on all members */
+    uint64_t serial;    /* tells it from a later object with the same handle */
+    int32_t leaders[2]; /* world ranks of rank 0 in the local and the remote group */
+    uint32_t comm;      /* id+1 of a file's */
+    /* How many were made from this communicator. Its members count alike. */
+    uint32_t children[OBJECT_KINDS], persistent_collectives;
+    struct neighbours *neighbours;
+    bool allocated;     /* a window whose memory is MPI's */
+    uint32_t groups[2]; /* a window's last groups of MPI_Win_post and MPI_Win_start */
+    struct split_access {
+        uint64_t request, bytes;
+    } split; /* a file's split collective in progress */
+};
+
+struct objects {
+    uint64_t generation; /* grows whenever a handle changes its meaning */
+    pthread_mutex_t lock;
+    struct table by_handle;
+    uint32_t ids[OBJECT_KINDS];
+};
+
+enum { OBJECT_CACHE_BITS = 5 };
+
+struct object_cache {
+    struct cached_object {
+        uintptr_t handle;
+        uint64_t stamp; /* generation and kind */
+        struct object object;
+    } objects[1 << OBJECT_CACHE_BITS];
+};
+
+void objects_fill_cache(struct cached_object *cached, enum object_kind kind, uintptr_t handle);
+
+/* Not `known` if the handle is not. */
+static inline struct object objects_find(const struct objects *objects, struct object_cache *cache,
+                                         enum object_kind kind, uintptr_t handle)
+{
+    struct cached_object *cached =
+        &cache->objects[handle * 0x9e3779b97f4a7c15 >> (64 - OBJECT_CACHE_BITS)];
+    uint64_t stamp = __atomic_load_n(&objects->generation, __ATOMIC_ACQUIRE) * OBJECT_KINDS + kind;
+    if (__builtin_expect(cached->handle != handle || cached->stamp != stamp, 0))
+        objects_fill_cache(cached, kind, handle);
+    return cached->object;
+}
+
+/* The object's state, or null. Either way objects_unlock must follow, before any MPI call. */
+struct object_state *objects_lock(enum object_kind kind, uintptr_t handle);
+void objects_unlock(void);
+
+/* A copy of the state; all zero for an unknown handle. */
+struct object_state objects_state(enum object_kind kind, uintptr_t handle);
+
+uint32_t objects_next_id(enum object_kind kind);
+void objects_add(enum object_kind kind, uintptr_t handle, struct object_state state);
+
+/* Does nothing if another thread has meanwhile been given the handle for a new object. */
+void objects_remove(enum object_kind kind, uintptr_t handle, uint64_t serial);
+
+#endif

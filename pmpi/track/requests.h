@@ -1,0 +1,60 @@
+/* The requests in flight, by handle, and the messages that a matched probe has claimed.
+ *
+ * A handle is not an identity. MPI gives one handle to all requests that are complete at birth, and
+ * under MPI_THREAD_MULTIPLE it may give a handle out again before the thread that completed its
+ * request has told us. So each handle has a queue. Any thread; it locks only at that level. */
+#ifndef MPITRACE_TRACK_REQUESTS_H
+#define MPITRACE_TRACK_REQUESTS_H
+
+#include "pmpi/base/table.h"
+#include "pmpi/track/transfer.h"
+
+#include <pthread.h>
+
+enum handle_kind { HANDLE_REQUEST = 1, HANDLE_MESSAGE };
+
+struct request {
+    struct request *next;
+    uint64_t serial;
+    const void *address; /* where the application keeps the handle */
+    struct transfer transfer;
+    uint64_t id;      /* in the trace, or 0 */
+    uint64_t send_id; /* of MPI_Isendrecv's other half */
+    bool persistent, active, cancelling;
+    bool as_posted; /* its status says nothing reliable */
+};
+
+enum { REQUEST_SHARD_BITS = 4 };
+
+struct requests {
+    uint64_t last_id;
+    struct request_shard {
+        _Alignas(64) pthread_mutex_t lock;
+        struct table by_handle;
+        struct request *spare;
+    } shards[1 << REQUEST_SHARD_BITS];
+};
+
+/* A handle as the application passed it, before MPI could change it. */
+struct handle {
+    enum handle_kind kind;
+    uintptr_t value;
+    const void *address;
+    uint64_t newest; /* requests_newest() at that time */
+};
+
+uint64_t requests_next_id(void);
+uint64_t requests_newest(void);
+
+/* `serial` is from requests_next_id. */
+void requests_add(enum handle_kind kind, uintptr_t value, const struct request *request);
+
+/* The handle's request, or null. Either way requests_unlock must follow, before any MPI call. */
+struct request *requests_lock(const struct handle *handle);
+void requests_unlock(const struct handle *handle);
+
+/* Copies the request out and forgets it; a persistent one only if it is `freed`, and otherwise it
+ * becomes inactive. False if there is none. */
+bool requests_take(const struct handle *handle, bool freed, struct request *taken);
+
+#endif

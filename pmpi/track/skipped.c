@@ -1,0 +1,104 @@
+#include "pmpi/track/skipped.h"
+
+#include "pmpi/record/call.h"
+
+/* Programs that use a new tag for every message would otherwise grow the table for ever. */
+enum { MAX_CHANNELS = 1 << 14 };
+
+struct hidden {
+    struct transfer channel;
+    int64_t count; /* negative after a cancellation that came too late, until that is made up */
+};
+
+static struct transfer channel_of(const struct transfer *transfer)
+{
+    bool message = transfer->kind != TRANSFER_COLLECTIVE;
+    return (struct transfer){.kind = transfer->kind,
+                             .object = transfer->object,
+                             .peer = message ? transfer->peer : 0,
+                             .tag = message ? transfer->tag : 0,
+                             .lane = transfer->lane};
+}
+
+static struct key key_of(const struct transfer *channel)
+{
+    return (struct key){(uint64_t)channel->object << 32 | channel->lane << 2 | channel->kind,
+                        (uint64_t)(uint32_t)channel->peer << 32 | (uint32_t)channel->tag};
+}
+
+static bool is_wild(const struct transfer *channel)
+{
+    return channel->peer == ANY || channel->tag == ANY;
+}
+
+static void add(const struct transfer *channel, int change)
+{
+    struct skipped *skipped = &recorder.skipped;
+    lock_if_multiple(&skipped->lock);
+    struct hidden *hidden = recorder_insert(&skipped->by_channel, key_of(channel), sizeof *hidden);
+    if (hidden)
+        *hidden = (struct hidden){*channel, hidden->count + change};
+    SHARE(skipped->pending, true);
+    unlock_if_multiple(&skipped->lock);
+}
+
+void skipped_count(struct transfer *transfer)
+{
+    struct transfer channel = channel_of(transfer);
+    if (transfer->counted || transfer->outside || channel.kind > TRANSFER_COLLECTIVE ||
+        is_wild(&channel))
+        return;
+    transfer->counted = true;
+    add(&channel, 1);
+}
+
+void skipped_uncount(struct transfer *transfer)
+{
+    struct transfer channel = channel_of(transfer);
+    if (transfer->counted)
+        add(&channel, -1);
+    transfer->counted = false;
+}
+
+static void record(struct thread *thread, struct hidden *hidden)
+{
+    if (hidden->count <= 0)
+        return;
+    const struct transfer *channel = &hidden->channel;
+    polls_flush(&thread->polls, &thread->stream);
+    STREAM_ITEM(&thread->stream, ITEM_SKIPPED, channel->kind, channel->object,
+                (uint32_t)channel->peer, (uint32_t)channel->tag, channel->lane,
+                (uint64_t)hidden->count);
+    hidden->count = 0;
+}
+
+void skipped_record_before(struct thread *thread, const struct transfer *transfer)
+{
+    struct skipped *skipped = &recorder.skipped;
+    struct transfer channel = transfer ? channel_of(transfer) : (struct transfer){.peer = ANY};
+    lock_if_multiple(&skipped->lock);
+    struct hidden *hidden = NULL;
+    if (is_wild(&channel)) {
+        while ((hidden = table_next(&skipped->by_channel, hidden)))
+            record(thread, hidden);
+        table_clear(&skipped->by_channel);
+    } else if ((hidden = table_find(&skipped->by_channel, key_of(&channel)))) {
+        record(thread, hidden);
+        if (!hidden->count)
+            table_remove(&skipped->by_channel, hidden);
+    }
+    SHARE(skipped->pending, skipped->by_channel.used > 0);
+    unlock_if_multiple(&skipped->lock);
+}
+
+void skipped_record_if_many(struct thread *thread)
+{
+    struct skipped *skipped = &recorder.skipped;
+    lock_if_multiple(&skipped->lock);
+    bool many = skipped->by_channel.used >= MAX_CHANNELS;
+    unlock_if_multiple(&skipped->lock);
+    if (many) {
+        skipped_record_before(thread, NULL);
+        stream_publish(&thread->stream);
+    }
+}
