@@ -35,7 +35,7 @@ def test_intercommunicators(job):
     halves = (0, 2), (1, 3)
     assert used(job.trace(4, "intercomms")) == [
         ("inter", *halves), ("inter_again", *halves), ("inter_create", *halves),
-        ("inter_dup", *halves), ("inter_split", (2,), (3,)), ("merged", (1, 3, 0, 2))]
+        ("inter_dup", *halves), ("inter_split", *halves), ("merged", (1, 3, 0, 2))]
 
 
 def test_idup_in_crossed_order(job):

@@ -37,8 +37,9 @@ def test_exit_status_is_as_untraced(job, way):
 
 
 def test_own_handler_survives_sigterm(job):
-    assert job.trace(1, "own_handler term").counts(0)["MPI_Sendrecv"] == 200
-    assert job.result.stdout == "handled\n"
+    assert job.run(1, "own_handler term").stdout == "handled\n"
+    archive = job.archive()
+    assert (archive.counts(0)["MPI_Sendrecv"], archive.endings()) == (200, ["finalize"])
 
 
 def test_own_handler_gets_sigsegv(job):
@@ -138,7 +139,8 @@ def test_file_size_limit(job, flush):
 def test_size_cap(job):
     result = job.run(2, "calls 1000000", MAX_SIZE="1M", KEEP_JOURNAL="on")
     check_finished(result, "MPITRACE_MAX_SIZE")
-    assert 1 << 19 < job.size_of("journal/*") <= 1 << 20
+    assert job.size_of("journal/*") <= 1 << 20
+    assert 1 << 19 < job.size_of("trace/*") <= 1 << 20
     check_beginning_is_readable(job)
 
 

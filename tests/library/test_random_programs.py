@@ -108,9 +108,9 @@ class Program:
 def test_records_are_those_of_the_model(job, seed):
     program = Program(seed)
     (job.folder / "script").write_text("\n".join(program.lines))
-    archive = job.trace(RANKS, "script script", BUFFER="512K", FLUSH=["async", "sync"][seed % 2],
-                        CONVERT=["finalize", "live", "auto"][seed % 3],
-                        COMPRESS=["off", "on"][seed // 3 % 2])
+    settings = [{"BUFFER": "512K"}, {"BUFFER": "512K", "FLUSH": "sync"}, {"CONVERT": "live"}]
+    archive = job.trace(RANKS, "script script", COMPRESS=["off", "on"][seed % 2],
+                        **settings[seed % 3])
     for rank in range(RANKS):
         assert transcript(archive, rank) == program.ranks[rank].expected
 

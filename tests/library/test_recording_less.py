@@ -62,7 +62,7 @@ def test_filter_by_time(job):
     job.check_messages()
 
 
-@pytest.mark.parametrize("level", [0, 101])
+@pytest.mark.parametrize("level", [0, 100])
 def test_pcontrol(job, level):
     job.run(2, f"pcontrol {level}")
     archive = job.archive()

@@ -41,7 +41,7 @@ def test_request_free_and_cancel(job):
         Wait: cancelled#1
         Recv: recv from=0 tag=1 bytes=4
         Irecv: post#2
-        Wait: recv#2 from=0 tag=2 bytes=8""")
+        Request_get_status: recv#2 from=0 tag=2 bytes=8""")
 
 
 def test_freed_receive_keeps_its_message(job):

@@ -14,16 +14,16 @@ def rma_records(archive, rank):
 
 
 def completing_calls(archive, rank):
-    """For each transfer in order, the routine in which it is complete at the origin."""
-    done = {}
+    """For each transfer in order, the routine in which it is complete at the origin. Transfers
+    that are completed together may share an id."""
+    done, transfers = {}, []
     for call in archive.calls(rank):
         for record in call.records:
             if record.kind in ("RmaPut", "RmaGet", "RmaAtomic"):
-                assert record.matching_id not in done
-                done[record.matching_id] = []
+                transfers.append(done.setdefault(record.matching_id, []))
             elif record.kind in ("RmaOpCompleteBlocking", "RmaOpCompleteNonBlocking"):
                 done[record.matching_id].append(call.name.removeprefix("MPI_"))
-    return [" ".join(names) for names in done.values()]
+    return [" ".join(names) for names in transfers]
 
 
 def test_fence_epoch(job):

@@ -129,8 +129,8 @@ class Archive:
     def _read_events(self, reader):
         clock = self.definitions.clock_properties
         open_call, last_time = {}, {}
-        for location, event in reader.events([each for each in self.definitions.locations
-                                              if each.number_of_events]):
+        locations = [each for each in self.definitions.locations if each.number_of_events]
+        for location, event in reader.events(locations) if locations else ():
             thread, rank = divmod(location._ref, 1 << 32)
             assert event.time >= last_time.get(location, 0), "time goes backwards"
             last_time[location] = event.time

@@ -14,6 +14,6 @@ template <typename T> struct Solver {
 int main()
 {
     MPI_Init(nullptr, nullptr);
-    physics::Solver<double>().step(1.0);
-    return MPI_Finalize();
+    const int steps = physics::Solver<double>().step(1.0);
+    return MPI_Finalize() + steps - 1;
 }

@@ -77,8 +77,8 @@ SCENARIO(intercomms)
     use_and_free(make_intercomm(0), "inter_again");
     MPI_Comm_dup(inter, &comm);
     use_and_free(comm, "inter_dup");
-    /* Not two colours, on which MPICH 5.0 hangs. */
-    MPI_Comm_split(inter, rank < 2 ? MPI_UNDEFINED : 0, 0, &comm);
+    /* With more than one colour, MPICH hangs even untraced. */
+    MPI_Comm_split(inter, 0, 0, &comm);
     use_and_free(comm, "inter_split");
     MPI_Comm_create(inter, pair_of(inter, 0, 1), &comm);
     use_and_free(comm, "inter_create");

@@ -206,7 +206,7 @@ SCENARIO(calls)
     exchange(10);
     flood(number_argument());
     exchange(10);
-    printf("finished\n");
+    fputs("finished\n", stdout);
 }
 
 BARE_SCENARIO(memory)
@@ -226,7 +226,7 @@ SCENARIO(file_size_limit)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){200000, 200000});
     flood(1000000);
     exchange(10);
-    printf("finished\n");
+    fputs("finished\n", stdout);
 }
 
 /* Stays alive after its calls until the file "go" appears. */

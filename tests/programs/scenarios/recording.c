@@ -21,7 +21,7 @@ SCENARIO(late_sender)
 SCENARIO(pcontrol)
 {
     MPI_Comm comm;
-    const int off = (int)number_argument(), on = off == 0 ? 1 : 100;
+    const int off = (int)number_argument(), on = off + 1;
     pass(1);
     if (rank == 0)
         MPI_Pcontrol(off);
