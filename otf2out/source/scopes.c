@@ -109,12 +109,22 @@ static bool has_later_line(Dwarf_Die *unit, Dwarf_Die *function, const struct so
     return false;
 }
 
+/* It has none in a procedure that was inlined, or that has a CONTAINS part. */
+static bool end_has_code(Dwarf_Die *function)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child))
+        if (dwarf_tag(&child) == DW_TAG_subprogram)
+            return false;
+    return dwarf_tag(function) == DW_TAG_subprogram;
+}
+
 /* gfortran gives some calls the first or the last line of their procedure. */
 static bool is_approximate(Dwarf_Die *unit, Dwarf_Die *function, const struct source_line *found)
 {
     int first_line;
     return (dwarf_decl_line(function, &first_line) == 0 && (uint32_t)first_line == found->line) ||
-           !has_later_line(unit, function, found);
+           (end_has_code(function) && !has_later_line(unit, function, found));
 }
 
 struct source_line scopes_look_up(Dwarf_Die *unit, Dwarf_Addr address)

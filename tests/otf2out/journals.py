@@ -198,3 +198,13 @@ def ring(ranks, steps=20, **options):
             elif step % 5 == 4 and step + 1 < steps:
                 thread.new_block()
     return journals
+
+
+def long_journal(calls, rank=0, ranks=1):
+    journal = Journal(rank, ranks)
+    thread, site = journal.thread(), journal.site("MPI_Comm_rank")
+    for _ in range(calls // 10_000):
+        thread.pending += encode(64 + site, 10, 10) * 10_000
+        thread.flush()
+        journal.pauses()
+    return journal.end()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from otf2out.journals import START, Journal, convert, encode, printed, recover, ring
+from otf2out.journals import START, Journal, convert, long_journal, printed, recover, ring
 from support.archive import Archive
 
 
@@ -59,16 +59,6 @@ def test_live_conversion_writes_the_same_bytes(build, tmp_path, seed, piece_byte
     assert sorted(os.listdir(live)) == ["trace", "trace.def", "trace.otf2"]
     assert size == sum(path.stat().st_size for path in live.rglob("*") if path.is_file())
     assert all(round(1e9 * (call.leave_s - call.enter_s)) == 50 for call in archive.calls())
-
-
-def long_journal(calls):
-    journal = Journal()
-    thread, site = journal.thread(), journal.site("MPI_Comm_rank")
-    for _ in range(calls // 10_000):
-        thread.pending += encode(64 + site, 10, 10) * 10_000
-        thread.flush()
-        journal.pauses()
-    return journal.end()
 
 
 def test_event_files_grow_during_the_run(build, tmp_path):

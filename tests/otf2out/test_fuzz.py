@@ -1,0 +1,62 @@
+"""Journals whose checksums are right and whose content is not."""
+import os
+import random
+import subprocess
+
+import pytest
+
+from otf2out.journals import ITEM_KINDS, PROGRESS, SECOND, START, Journal, convert, encode
+
+FIELDS = dict(zip(ITEM_KINDS, [
+    1, 2, 1, 3, 2, 2, 2, 1, 6, 2, 0, 4, 0, 4, 4, 5, 1, 1, 5, 1, 3, 1, 1, 5, 1, 6, 1, 1, 1, 1, 2, 2,
+    1, 3, 3, 2, 3, 2, 5, 1, 2, 4, 1, 1, 4, 5, 5, 3]))
+
+
+def nonsense(seed, rank=0, ranks=2, items=400):
+    """Every kind of definition, then items of any kind with small, mostly defined, numbers."""
+    chance = random.Random(seed)
+    journal = Journal(rank, ranks, domain=rank).define("setting", "FLUSH", "async")
+    journal.define("clock_offset", START, START + rank, 10, SECOND).define("call_cost", 30, 10)
+    journal.define("comm", 2, 9, 1, 2 + rank % 2, 0, 1, 1).define("comm_name", 2, "bridge")
+    journal.define("module", 0, "/no/such/program", b"id").define("frame", 0, 0, 1, 0x1234)
+    journal.define("source_frame", 1, 1, 7, "step", "run.py")
+    for number in range(2):
+        journal.define("group", number, 1, number).define("window", number, number, number)
+        journal.define("window_name", number, "halo").define("file", number, number, 1, "out")
+        journal.define("phase", number, f"phase {number}").site("MPI_Any", number)
+    for _ in range(items):
+        thread, kind = journal.thread(chance.randrange(2)), chance.choice(ITEM_KINDS)
+        if chance.random() < 0.5:
+            thread.pending += encode(64 + chance.randrange(2), 10, 10)
+        fields = [chance.choice([0, 0, 0, 1, 1, 2, 3]) for _ in range(FIELDS[kind])]
+        if kind in ("sync", "pause"):
+            fields[kind == "pause"] = START + chance.randrange(4000)
+        thread.item(kind, *fields)
+        if chance.random() < 0.01:
+            thread.flush()
+            journal.pauses((thread.number, chance.randrange(4000), 5))
+    journal.thread().flush().sync(5000).open("MPI_Recv", 5000).flush(PROGRESS)
+    return journal.end()
+
+
+def profile():
+    journal = Journal(profile=1).define("source_frame", 0, 0, 7, "step", "run.py")
+    for thread in range(4):
+        journal.define("totals", thread, journal.site("MPI_Send", 0), 9, 99, 8, 1, 9, 2, 0, 1, 4, 8)
+    return journal.define("span", START, START + 1, START + 900, START + 999).end()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_items_give_a_valid_archive(build, tmp_path, seed):
+    archive = convert(build, tmp_path, nonsense(seed), nonsense(seed + 100, rank=1))
+    kinds = {record.kind for call in archive.calls() for record in call.records}
+    assert len(kinds) > 20, "the items should reach most kinds of record"
+
+
+@pytest.mark.parametrize("make", [lambda: nonsense(0, items=100), profile], ids=["trace", "profile"])
+def test_seeded_mutations(build, tmp_path, make):
+    result = subprocess.run(
+        ["timeout", "300", build.directory / "tests/otf2out/mutate", make().save(tmp_path), "1",
+         "400"], env={**os.environ, "TMPDIR": str(tmp_path)}, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert 100 < int(result.stdout) < 400, "some changes should be fatal, and many not"
