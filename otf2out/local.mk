@@ -36,8 +36,8 @@ libotf2out_la_SOURCES = \
     otf2out/profile/json.c \
     otf2out/profile/profile.h \
     otf2out/profile/summary.c \
-    otf2out/profile/table.c \
     otf2out/profile/table.h \
+    otf2out/profile/totals.c \
     otf2out/source/module.c \
     otf2out/source/module.h \
     otf2out/source/names.c \
@@ -71,3 +71,4 @@ libotf2out_la_LIBADD = $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -
 bin_PROGRAMS += mpitrace-recover
 mpitrace_recover_SOURCES = otf2out/recover/main.c
 mpitrace_recover_LDADD = libotf2out.la
+dist_man_MANS += doc/mpitrace-recover.1

@@ -274,7 +274,8 @@ void folder_publish(const char *directory, const char *draft, bool profile, stru
     if (!failed(failure) && access(path.text, F_OK) != 0)
         fail_on_file(failure, "find", path.text);
     struct path locations = path_join(directory, ARCHIVE_NAME, failure);
-    if (!holds_only(locations.text, is_location_file))
+    errno = 0;
+    if (!holds_only(locations.text, is_location_file) && allocated(failure, errno != ENOMEM))
         fail(failure, "%.400s is in the way, and is not part of an archive", locations.text);
     path = path_join(directory, ANCHOR_NAME, failure);
     if (!failed(failure) && unlink(path.text) != 0 && errno != ENOENT)

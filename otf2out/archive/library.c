@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SPARE_BYTES = 2 << 20 };
+
 static _Thread_local struct failure *current_failure;
 static _Thread_local jmp_buf *escape;
 static _Atomic(OTF2_ErrorCallback) application_callback;
@@ -199,13 +201,15 @@ static void open_writer(struct handle *handle, enum handle_role role, OTF2_Locat
 struct handle *handle_open(const char *folder, enum handle_role role, OTF2_LocationRef location,
                            uint64_t largest_list, struct failure *failure)
 {
+    uint64_t chunk_bytes = definition_chunk_bytes(largest_list);
+    allocated(failure, memory_is_available(CONVERTER_WRITER_BYTES + chunk_bytes + SPARE_BYTES));
     struct handle *handle = failed(failure) ? NULL : calloc(1, sizeof *handle);
     if (!allocated(failure, handle))
         return NULL;
     handle->failure = failure;
-    handle->archive = OTF2_Archive_Open(folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE,
-                                        OTF2_CHUNK_SIZE_MIN, definition_chunk_bytes(largest_list),
-                                        OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    handle->archive =
+        OTF2_Archive_Open(folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                          chunk_bytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (allocated(failure, handle->archive))
         open_writer(handle, role, location);
     allocated(failure, handle->events || handle->local_definitions || handle->global_definitions);

@@ -1,11 +1,13 @@
 #include "otf2out/source/module.h"
 
 #include "otf2out/source/scopes.h"
+#include "otf2out/support/failure.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +15,15 @@
 #include <unistd.h>
 #include <zlib.h>
 
+enum { SPARE_BYTES = 4 << 20 };
+
 struct module {
     Dwfl *session;
     Dwfl_Module *code;
+    bool out_of_memory; /* its debug information is not to be touched again */
 };
+
+static _Thread_local jmp_buf *escape;
 
 static int open_regular(const char *path)
 {
@@ -109,14 +116,42 @@ static bool find_unit(Dwarf *dwarf, Dwarf_Addr address, Dwarf_Die *unit)
     return false;
 }
 
+/* libdw's own handler would end the process. */
+__attribute__((noreturn)) static void on_no_memory(void)
+{
+    longjmp(*escape, 1);
+}
+
+static void look_up_line(struct module *module, uint64_t address, struct source_line *found)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(module->code, &bias);
+    if (!dwarf)
+        return;
+    dwarf_new_oom_handler(dwarf, on_no_memory);
+    Dwarf *shared = dwarf_getalt(dwarf);
+    if (shared)
+        dwarf_new_oom_handler(shared, on_no_memory);
+    Dwarf_Die unit;
+    if (find_unit(dwarf, address - bias, &unit))
+        *found = scopes_look_up(&unit, address - bias);
+}
+
+static void try_to_look_up_line(struct module *module, uint64_t address, struct source_line *found)
+{
+    jmp_buf way_out;
+    escape = &way_out;
+    if (setjmp(way_out) != 0)
+        module->out_of_memory = true;
+    else if (!module->out_of_memory && memory_is_available(SPARE_BYTES))
+        look_up_line(module, address, found);
+    escape = NULL;
+}
+
 struct source_line module_look_up(struct module *module, uint64_t address)
 {
     struct source_line found = {0};
-    Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(module->code, &bias);
-    Dwarf_Die unit;
-    if (dwarf && find_unit(dwarf, address - bias, &unit))
-        found = scopes_look_up(&unit, address - bias);
+    try_to_look_up_line(module, address, &found);
     if (found.function)
         return found;
 

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void fail(struct failure *failure, const char *format, ...)
 {
@@ -21,4 +22,10 @@ void fail_on_file(struct failure *failure, const char *action, const char *path)
     const char *cause = strerror_r(errno, buffer, sizeof buffer);
     /* The cause must survive a long path. */
     fail(failure, "cannot %s %.360s: %s", action, path, cause);
+}
+
+bool memory_is_available(size_t bytes)
+{
+    void *probe = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, bytes) == 0;
 }

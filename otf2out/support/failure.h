@@ -4,6 +4,7 @@
 #define MPITRACE_SUPPORT_FAILURE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct failure {
     char text[512];
@@ -26,5 +27,9 @@ static inline bool allocated(struct failure *failure, bool succeeded)
         fail(failure, "out of memory");
     return succeeded;
 }
+
+/* libotf2, libdw and the C library crash when certain small allocations fail. So they are not
+ * called unless this many bytes could be had. */
+bool memory_is_available(size_t bytes);
 
 #endif

@@ -108,7 +108,8 @@ def test_files(pair):
         ("IoDeleteFile", 5, None, None, None, None), ("IoCreateHandle", 15, None, None, None, None),
         ("IoSeek", 25, None, None, None, -8), ("IoOperationBegin", 30, 64, None, 2, None),
         ("IoOperationComplete", 35, None, 60, 2, None),
-        ("IoOperationBegin", 40, 32, None, 11, None), ("IoOperationIssued", 45, None, None, 11, None),
+        ("IoOperationBegin", 40, 32, None, 11, None),
+        ("IoOperationIssued", 45, None, None, 11, None),
         ("IoOperationComplete", 55, None, 30, 11, None),
         ("IoDestroyHandle", 65, None, None, None, None)]
     assert archive.records(0, "IoDeleteFile")[0].file.name == "old.dat"
@@ -213,7 +214,8 @@ def test_each_of_many_threads_has_a_location(pair):
     journal, _, finish = pair
     for step in range(2):
         for number in range(200):
-            journal.thread(number).call("MPI_Wtime", 1000 * step + number, 1000 * step + 500).flush()
+            thread = journal.thread(number)
+            thread.call("MPI_Wtime", 1000 * step + number, 1000 * step + 500).flush()
     calls = finish().calls(0)
     assert sorted((call.thread, ticks(call.enter_s)) for call in calls) == [
         (number, 1000 * step + number) for number in range(200) for step in range(2)]

@@ -53,7 +53,8 @@ def test_any_items_give_a_valid_archive(build, tmp_path, seed):
     assert len(kinds) > 20, "the items should reach most kinds of record"
 
 
-@pytest.mark.parametrize("make", [lambda: nonsense(0, items=100), profile], ids=["trace", "profile"])
+@pytest.mark.parametrize("make", [lambda: nonsense(0, items=100), profile],
+                         ids=["trace", "profile"])
 def test_seeded_mutations(build, tmp_path, make):
     result = subprocess.run(
         ["timeout", "300", build.directory / "tests/otf2out/mutate", make().save(tmp_path), "1",

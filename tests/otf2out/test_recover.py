@@ -92,7 +92,8 @@ def test_each_ending_is_named(build, tmp_path):
     assert [line.split(";")[0] for line in archive.losses.splitlines()] == [
         "mpitrace-recover: rank 0: called MPI_Abort with code 3",
         "mpitrace-recover: ranks 1-2: exited without MPI_Finalize",
-        "mpitrace-recover: rank 3: ended by signal 11", "mpitrace-recover: rank 4: killed or cut off"]
+        "mpitrace-recover: rank 3: ended by signal 11",
+        "mpitrace-recover: rank 4: killed or cut off"]
     assert archive.properties()["OTF2::MPI_COMMUNICATION_COMPLETE"] == "false"
     assert listing(tmp_path) == WHOLE
 
@@ -125,7 +126,8 @@ def test_a_torn_last_chunk(build, tmp_path, cut):
     assert "last chunk is torn" in archive.losses
 
 
-@pytest.mark.parametrize("damaged, lost", [(3, range(5, 10)), (4, range(8, 10)), (8, range(18, 20))])
+@pytest.mark.parametrize("damaged, lost", [
+    (3, range(5, 10)), (4, range(8, 10)), (8, range(18, 20))])
 def test_a_damaged_chunk_costs_the_rest_of_its_block(build, tmp_path, damaged, lost):
     (journal,) = ring(1)
     journal.end()
@@ -259,3 +261,18 @@ def test_a_full_disk_spares_the_journal_and_the_earlier_archive(build, tmp_path,
     assert result.stderr == "mpitrace-recover: cannot write the archive: File too large\n"
     assert listing(tmp_path) == ["journal", *WHOLE]
     validate(tmp_path / "trace.otf2")
+
+
+def test_short_memory_is_an_error_and_no_crash(build, tmp_path):
+    if build.settings["sanitizer"]:
+        pytest.skip("a sanitizer's own mappings exceed any limit on data")
+    save_ring(tmp_path)
+    outcomes = set()
+    for limit in range(24 << 20, 0, -(1 << 19)):
+        result = subprocess.run([build.recover, "-k", tmp_path], capture_output=True, text=True,
+                                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA,
+                                                                      (limit, limit)))
+        outcomes.add((result.returncode, result.stderr))
+        if result.returncode:
+            break
+    assert outcomes == {(0, ""), (1, "mpitrace-recover: out of memory\n")}

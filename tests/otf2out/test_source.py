@@ -61,7 +61,8 @@ def test_c(resolve, tmp_path, compiler, flags):
     assert not any(site.properties for site in sites) and archive.losses == ""
 
 
-@pytest.mark.parametrize("compiler, flags", [("g++", "-g"), ("g++", "-g -O2"), ("clang++", "-g -O2")])
+@pytest.mark.parametrize("compiler, flags", [
+    ("g++", "-g"), ("g++", "-g -O2"), ("clang++", "-g -O2")])
 def test_cxx(resolve, tmp_path, compiler, flags):
     marks, sites, _ = resolve(compiler, "sites.cpp", flags)
     check_lines(marks, sites, tmp_path / "sites.cpp")
@@ -101,8 +102,9 @@ def test_symbols_without_debug_information(resolve, compiler, source, functions)
 @pytest.mark.parametrize("afterwards, noted", [
     (["strip app"], False), (["rm app"], True), (["rm app", "mkfifo app"], True),
     (["gcc -g sites.c -shared -fPIC -o app"], True), (["cp sites.c app"], True),
-    (["gcc -g sites.c -shared -fPIC -o other", "strip app", "objcopy --add-gnu-debuglink=other app"],
-     False)], ids=["stripped", "deleted", "fifo", "rebuilt", "not ELF", "another's debug file"])
+    (["gcc -g sites.c -shared -fPIC -o other", "strip app",
+      "objcopy --add-gnu-debuglink=other app"], False)
+], ids=["stripped", "deleted", "fifo", "rebuilt", "not ELF", "another's debug file"])
 def test_a_program_that_cannot_tell_gives_addresses(resolve, afterwards, noted):
     marks, sites, archive = resolve("gcc", "sites.c", "-g", afterwards)
     assert [(site.function, site.line) for site in sites] == [
