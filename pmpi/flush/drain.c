@@ -1,12 +1,10 @@
 #include "pmpi/flush/drain.h"
 
+#include "otf2out/convert.h"
+#include "pmpi/base/quiet.h"
 #include "pmpi/flush/progress.h"
 #include "pmpi/flush/size_limit.h"
 #include "pmpi/record/recorder.h"
-
-#include <errno.h>
-#include <signal.h>
-#include <sys/resource.h>
 
 enum { PATIENCE_S = 5 };
 
@@ -27,9 +25,7 @@ static void append(struct chunk_header header, const uint8_t *payload, size_t by
     struct drain *drain = &recorder.drain;
     if (!drain->writer || drain->halted || (!bytes && header.kind != CHUNK_PAUSES))
         return;
-    bool fits =
-        journal_writer_bytes(drain->writer) + sizeof header + bytes <= drain->file_limit_bytes;
-    int error = fits ? journal_writer_append(drain->writer, header, payload, bytes) : EFBIG;
+    int error = journal_writer_append(drain->writer, header, payload, bytes);
     if (error) {
         drain->halted = true;
         recorder_fail(ENDING_WRITE_ERROR, error);
@@ -187,27 +183,33 @@ static void write_last_words(enum ending ending, int detail)
         write_ending(ending, detail);
 }
 
-/* On an application's thread, a signal must not find the lock held by the code it interrupts. */
-static void lock_without_signals(sigset_t *previous)
+static struct quiet lock_quietly(void)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, previous);
+    struct quiet quiet = quiet_begin(true);
     pthread_mutex_lock(&recorder.drain.lock);
+    return quiet;
 }
 
-static void unlock_with_signals(const sigset_t *previous)
+static void unlock_quietly(const struct quiet *quiet)
 {
     pthread_mutex_unlock(&recorder.drain.lock);
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
+    quiet_end(quiet);
+}
+
+/* Without a flusher, live conversion too falls to the thread that drains. */
+static void write_and_convert_everything(void)
+{
+    write_everything(false);
+    write_clock_sample();
+    while (!recorder.flusher.started && recorder.drain.live && converter_step(recorder.drain.live))
+        ;
 }
 
 void drain_open(struct journal_writer *writer, uint64_t budget_bytes,
                 const struct definition *opening, size_t count)
 {
     struct drain *drain = &recorder.drain;
-    struct rlimit limit;
-    drain->file_limit_bytes = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+    struct quiet quiet = lock_quietly();
     drain->budget_bytes = budget_bytes;
     drain->writer = writer;
     uint8_t encoded[2048], *end = encoded;
@@ -215,6 +217,7 @@ void drain_open(struct journal_writer *writer, uint64_t budget_bytes,
         if (definition_bound(opening[i]) <= (size_t)(encoded + sizeof encoded - end))
             end = definition_encode(end, opening[i]);
     append((struct chunk_header){.kind = CHUNK_DEFINITIONS}, encoded, (size_t)(end - encoded));
+    unlock_quietly(&quiet);
 }
 
 bool drain_full_block(struct thread *thread)
@@ -230,7 +233,7 @@ void drain_checkpoint(void)
     struct drain *drain = &recorder.drain;
     pthread_mutex_lock(&drain->lock);
     /* Even an empty one tells a live converter that it may go on with the events before it. */
-    if (drain->pause_bytes || recorder.flusher.live)
+    if (drain->pause_bytes || drain->live)
         write_pauses();
     write_queued_definitions();
     EACH_THREAD (thread)
@@ -243,13 +246,11 @@ void drain_checkpoint(void)
 
 static void drain_all(bool reap)
 {
-    sigset_t signals;
-    lock_without_signals(&signals);
-    write_everything(false);
-    write_clock_sample();
+    struct quiet quiet = lock_quietly();
+    write_and_convert_everything();
     if (reap)
         threads_reap();
-    unlock_with_signals(&signals);
+    unlock_quietly(&quiet);
 }
 
 void drain_everything(void)
@@ -264,11 +265,10 @@ void drain_and_reap(void)
 
 struct block *drain_for_block(struct thread *thread, bool all)
 {
-    sigset_t signals;
-    lock_without_signals(&signals);
+    struct quiet quiet = lock_quietly();
     struct block *block = pool_take(&recorder.pool);
     if (!block && all)
-        write_everything(false);
+        write_and_convert_everything();
     while (!block && !(block = pool_take(&recorder.pool)) && write_full_block(thread))
         ;
     if (!block) {
@@ -278,7 +278,7 @@ struct block *drain_for_block(struct thread *thread, bool all)
         block->number++;
         block->published = block->written = 0;
     }
-    unlock_with_signals(&signals);
+    unlock_quietly(&quiet);
     return recorder_state() == RECORDER_RUNNING ? block : NULL;
 }
 
@@ -307,21 +307,21 @@ void drain_for_ending(enum ending ending, int detail)
 {
     if (!lock_patiently(&recorder.drain.lock))
         return;
+    struct quiet quiet = quiet_begin(true);
     write_last_words(ending, detail);
-    pthread_mutex_unlock(&recorder.drain.lock);
+    unlock_quietly(&quiet);
 }
 
 void drain_close(enum ending ending)
 {
     struct drain *drain = &recorder.drain;
-    sigset_t signals;
-    lock_without_signals(&signals);
+    struct quiet quiet = lock_quietly();
     write_last_words(ending, 0);
     int error = drain->writer ? journal_writer_close(drain->writer) : 0;
     if (error)
         recorder_fail(ENDING_WRITE_ERROR, error);
     drain->writer = NULL;
-    unlock_with_signals(&signals);
+    unlock_quietly(&quiet);
 }
 
 void drain_disown(struct drain *drain)

@@ -7,6 +7,7 @@
 #include "pmpi/flush/pool.h"
 #include "pmpi/record/definitions.h"
 
+struct converter;
 struct thread;
 
 enum { SYNC_PERIOD_NS = 900000000 };
@@ -15,7 +16,7 @@ struct drain {
     pthread_mutex_t lock;
     struct journal_writer *writer; /* null before it is opened and after it is closed */
     bool halted;                   /* by a write error or the size limit */
-    uint64_t file_limit_bytes;     /* RLIMIT_FSIZE, past which a write raises a signal */
+    struct converter *live;        /* null unless OTF2 is written during the run */
     uint64_t budget_bytes;         /* left of MPITRACE_MAX_SIZE, or UINT64_MAX */
     uint64_t sampled_ticks;
     struct byte_buffer definitions; /* swapped with the queue, so that draining never allocates */

@@ -1,9 +1,8 @@
 #include "pmpi/flush/flusher.h"
 
 #include "otf2out/convert.h"
+#include "pmpi/base/quiet.h"
 #include "pmpi/record/recorder.h"
-
-#include <signal.h>
 
 enum { NAP_NS = 200000 };
 
@@ -56,7 +55,7 @@ static void *run(void *argument)
         }
         if (wrote)
             continue;
-        if (flusher->live && converter_step(flusher->live))
+        if (recorder.drain.live && converter_step(recorder.drain.live))
             nap(flusher);
         else
             rest(flusher, checkpoint_ns);
@@ -65,20 +64,17 @@ static void *run(void *argument)
     return NULL;
 }
 
-int flusher_start(struct flusher *flusher, const cpu_set_t *cpus, struct converter *live)
+int flusher_start(struct flusher *flusher, const cpu_set_t *cpus)
 {
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&flusher->roused, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    flusher->live = live;
 
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    struct quiet quiet = quiet_begin(true); /* the thread inherits the mask */
     int error = pthread_create(&flusher->thread, NULL, run, flusher);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    quiet_end(&quiet);
     flusher->started = error == 0;
     if (flusher->started && CPU_COUNT(cpus) > 0)
         pthread_setaffinity_np(flusher->thread, sizeof *cpus, cpus);

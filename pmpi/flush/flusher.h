@@ -8,8 +8,6 @@
 #include <pthread.h>
 #include <sched.h>
 
-struct converter;
-
 /* No event is older than this before it is written, while the disk keeps up. */
 enum { CHECKPOINT_PERIOD_NS = 250000000 };
 
@@ -19,12 +17,11 @@ struct flusher {
     pthread_mutex_t lock;
     pthread_cond_t roused;
     bool resting, stopping;
-    struct converter *live; /* null unless it also writes OTF2 */
     struct stolen_time stolen;
 };
 
 /* Before the recorder runs. `cpus` may be empty. Returns 0 or an errno value. */
-int flusher_start(struct flusher *flusher, const cpu_set_t *cpus, struct converter *live);
+int flusher_start(struct flusher *flusher, const cpu_set_t *cpus);
 
 /* Cuts its rest short. Costs a system call only if it is resting. */
 void flusher_wake(struct flusher *flusher);

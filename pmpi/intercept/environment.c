@@ -20,6 +20,11 @@ static int after_init(bool begun, struct call *call, int result)
         startup_after_init();
     if (begun)
         call_adopt(call);
+    /* However soon the process dies, there is then a trace to recover. */
+    if (begun && call->keep == KEEP_EVENTS) {
+        call_settle(call->thread);
+        drain_everything();
+    }
     finish_if(begun, call);
     errno = saved_errno;
     return result;

@@ -1,5 +1,6 @@
 #include "pmpi/run/shutdown.h"
 
+#include "pmpi/base/quiet.h"
 #include "pmpi/record/call.h"
 #include "pmpi/run/clock_offset.h"
 #include "pmpi/run/farewell.h"
@@ -37,26 +38,6 @@ static void close_journal(enum ending ending)
     recorder.job.stage = JOB_OVER;
 }
 
-/* A write past `ulimit -f` must fail, not end the application. */
-static sigset_t hold_file_size_signal(void)
-{
-    sigset_t held, previous;
-    sigemptyset(&held);
-    sigaddset(&held, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &held, &previous);
-    return previous;
-}
-
-static void release_file_size_signal(const sigset_t *previous)
-{
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGXFSZ);
-    if (!sigismember(previous, SIGXFSZ))
-        sigtimedwait(&held, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
-}
-
 static int collect_journal(bool keep)
 {
     const struct job *job = &recorder.job;
@@ -75,18 +56,18 @@ static void end_together(void)
         clock_offset_measure(&recorder.clock, job->team);
     close_journal(ENDING_FINALIZE);
 
-    sigset_t signals = hold_file_size_signal();
+    struct quiet quiet = quiet_begin(false);
     struct outcome outcome = {.attempted = !job->unshared && (settings->convert != CONVERT_LATER ||
                                                               settings->mode == MODE_PROFILE)};
     if (outcome.attempted) {
-        struct converter *converter = recorder.flusher.live;
+        struct converter *converter = recorder.drain.live;
         if (!converter)
             converter = converter_open(job->journal_path, job->directory.path, 0);
         outcome.converted = converter_finish(converter, job->directory.path, job->team,
                                              settings->keep_journal, &outcome.result);
     }
     int stranded = collect_journal(!outcome.converted || settings->keep_journal);
-    release_file_size_signal(&signals);
+    quiet_end(&quiet);
 
     uint64_t failure = PEEK(recorder.failure);
     uint64_t worst[] = {failure ? farewell_pack(failure, job->rank) : 0, (uint64_t)stranded};
@@ -103,7 +84,7 @@ static void end_alone(enum ending ending)
 {
     const struct job *job = &recorder.job;
     close_journal(ending);
-    sigset_t signals = hold_file_size_signal();
+    struct quiet quiet = quiet_begin(false);
     struct outcome outcome = {.attempted = recorder.settings.convert != CONVERT_LATER,
                               .stranded = collect_journal(true)};
     if (directory_is_last_to_finish(&job->directory, job->ranks)) {
@@ -114,7 +95,7 @@ static void end_alone(enum ending ending)
                                                    recorder.settings.keep_journal, &outcome.result);
         farewell(&outcome);
     }
-    release_file_size_signal(&signals);
+    quiet_end(&quiet);
 }
 
 static void announce_finalize(struct job *job)
@@ -192,7 +173,9 @@ void shutdown_abruptly(enum ending ending, int detail)
     drain_for_ending(ending, detail);
     bool told_to_stop = ending == ENDING_SIGNAL && (detail == SIGTERM || detail == SIGINT ||
                                                     detail == SIGHUP || detail == SIGXCPU);
-    if (!__atomic_exchange_n(&job->interrupted, true, __ATOMIC_RELAXED)) {
+    /* An application that handles the request will end in its own way. */
+    bool handled = told_to_stop && recorder.signals.previous[detail].sa_handler != SIG_DFL;
+    if (!handled && !__atomic_exchange_n(&job->interrupted, true, __ATOMIC_RELAXED)) {
         if (!told_to_stop || job->rank == 0)
             farewell_abruptly(ending, detail);
         /* The launcher is about to kill the other ranks, perhaps without warning. Let their

@@ -58,15 +58,15 @@ static void give_up(uint64_t problem, bool report)
     recorder_set_state(RECORDER_STOPPED);
 }
 
-/* Live writers take their memory from MPITRACE_BUFFER, and up to half of it. */
+/* Live writers take their memory from MPITRACE_BUFFER, and up to three quarters of it. */
 static unsigned live_writers(const struct settings *settings, const struct placement *placement)
 {
     enum { MOST_WRITERS = 4 };
     bool wanted = settings->convert == CONVERT_LIVE ||
                   (settings->convert == CONVERT_AUTO && placement->can_convert);
-    if (!wanted || settings->mode != MODE_TRACE || settings->sync_flush)
+    if (!wanted || settings->mode != MODE_TRACE)
         return 0;
-    uint64_t affordable = settings->buffer_bytes / 2 / CONVERTER_WRITER_BYTES;
+    uint64_t affordable = settings->buffer_bytes / 4 * 3 / CONVERTER_WRITER_BYTES;
     unsigned useful = recorder.multiple ? MOST_WRITERS : 1;
     return affordable < useful ? (unsigned)affordable : useful;
 }
@@ -127,17 +127,15 @@ static void start_flusher(const struct placement *placement, unsigned writers)
 {
     struct settings *settings = &recorder.settings;
     const struct job *job = &recorder.job;
-    struct converter *live =
+    struct converter *live = recorder.drain.live =
         writers ? converter_open(job->journal_path, job->directory.path, writers) : NULL;
-    int error =
-        settings->sync_flush ? 0 : flusher_start(&recorder.flusher, &placement->spare, live);
+    int error = settings->sync_flush ? 0 : flusher_start(&recorder.flusher, &placement->spare);
     if (error && job->rank == 0)
         say("cannot start a thread (%s), so the application writes its own buffers",
             strerror(error));
-    else if (settings->convert == CONVERT_LIVE && !live && job->rank == 0)
-        say("MPITRACE_CONVERT=live needs MPITRACE_FLUSH=async and an MPITRACE_BUFFER of 9M or "
-            "more, "
-            "so the archive is written in MPI_Finalize");
+    else if (settings->convert == CONVERT_LIVE && !live && !job->unshared && job->rank == 0)
+        say("MPITRACE_CONVERT=live needs an MPITRACE_BUFFER of 6M or more, so the archive is "
+            "written in MPI_Finalize");
     settings->sync_flush = !recorder.flusher.started;
     if (settings->convert != CONVERT_LATER)
         settings->convert = live ? CONVERT_LIVE : CONVERT_FINALIZE;
