@@ -1,0 +1,78 @@
+"""What a traced call costs, beside an untraced one, the floor and other tracers."""
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from functools import partial
+from typing import Callable
+
+from harness import Bench, Figures, Series, median, print_table, spread, verdict
+
+# Kernel: iterations, for about two million calls on each rank.
+KERNELS = {"null": 2000000, "pingpong": 1000000, "halo": 666666, "allreduce": 2000000}
+
+
+def variants_of(bench: Bench, kernel: str) -> dict[str, Callable[[], Figures]]:
+    command = [str(bench.compile("callcost.c")), kernel, str(KERNELS[kernel])]
+    variants: dict[str, Callable[[], Figures]] = {
+        "untraced": partial(bench.run, command),
+        "floor": partial(bench.run, command, [bench.compile("floor.c", shared=True)]),
+        "trace": partial(bench.run, command, [bench.library]),
+        "profile": partial(bench.run, command, [bench.library],
+                           environment={"MPITRACE_MODE": "profile"})}
+    if shutil.which("eztrace"):
+        variants["EZTrace"] = partial(bench.run, ["eztrace", "-t", bench.flavour, *command])
+    for peer in bench.peers:
+        variants[peer.name] = partial(bench.run, command, [peer])
+    return variants
+
+
+def ratios(kernel: str, results: dict[str, Series], added: Figures) -> list[list[str]]:
+    rows = []
+    if kernel == "null":
+        rows += [["null: trace / floor", verdict(added["trace"] / added["floor"], 2)],
+                 ["null: profile / floor", verdict(added["profile"] / added["floor"], 1.5)]]
+    if "EZTrace" in results:
+        whole = median(results["trace"]["process_s"]) / median(results["EZTrace"]["process_s"])
+        rows += [[f"{kernel}: trace / EZTrace", verdict(added["trace"] / added["EZTrace"], 0.2)],
+                 [f"{kernel}: whole process / EZTrace's", verdict(whole, 1)]]
+    return rows
+
+
+def run(bench: Bench) -> None:
+    rows = [["kernel", "variant", "ns per call", "added", "whole process, s"]]
+    targets = [] if shutil.which("eztrace") else [["EZTrace", "skipped: it is not installed"]]
+    for kernel in KERNELS:
+        results = bench.interleave(variants_of(bench, kernel))
+        untraced = median(results["untraced"]["ns_per_call"])
+        added = {name: median(series["ns_per_call"]) - untraced for name, series in results.items()}
+        rows += [[kernel, name, spread(series["ns_per_call"]), f"{added[name]:.0f}",
+                  spread(series["process_s"], 2)] for name, series in results.items()]
+        targets += ratios(kernel, results, added)
+    print_table("Cost per call: median (least-most)", rows)
+    print_table("Ratios of the time added", targets)
+
+
+def flusher_pauses_us(bench: Bench) -> list[float]:
+    """Read with otf2-print, so that the figure does not rest on our own analyzer."""
+    anchor = bench.directory / "trace.otf2"
+    definitions = subprocess.run(["otf2-print", "-G", anchor], capture_output=True, text=True)
+    ticks_per_s = int(re.findall(r"Ticks per Seconds: (\d+)", definitions.stdout)[0])
+    with subprocess.Popen(["otf2-print", anchor], stdout=subprocess.PIPE) as events:
+        flushes = subprocess.run(["grep", "-A1", "^BUFFER_FLUSH"], stdin=events.stdout,
+                                 capture_output=True, text=True).stdout
+    return sorted((int(stop) - int(start)) / ticks_per_s * 1e6 for start, stop in re.findall(
+        r"(\d+) +Stop Time: (\d+)\n.*pause_cause[^;]*; UINT8; 3\)", flushes))
+
+
+def run_journal(bench: Bench) -> None:
+    rows = [["kernel", "journal bytes per call", "flusher's pauses", "99% are under, us"]]
+    for kernel, iterations in KERNELS.items():
+        bench.run([bench.compile("callcost.c"), kernel, str(iterations)], [bench.library],
+                  environment={"MPITRACE_KEEP_JOURNAL": "on"})
+        calls = sum(row["calls"] for row in bench.stats()["routines"])
+        pauses = flusher_pauses_us(bench)
+        rows.append([kernel, verdict(sum(bench.journal_bytes()) / calls, 16), str(len(pauses)),
+                     verdict(pauses[len(pauses) * 99 // 100], 150) if pauses else "-"])
+    print_table("The journal and the flusher", rows)

@@ -1,0 +1,35 @@
+"""What the tracer adds to MPI_Init and MPI_Finalize, and to a long run's memory."""
+from __future__ import annotations
+
+from functools import partial
+
+from harness import Bench, median, print_table, spread, verdict
+
+
+def run_ends(bench: Bench) -> None:
+    command = [str(bench.compile("callcost.c")), "null", "0"]
+    ends = bench.compile("ends.c", shared=True)
+    rows = [["ranks", "untraced, ms", "traced, ms", "added, ms", "added per rank sharing a CPU"]]
+    for ranks in (2, 4, 16, 64):
+        results = bench.interleave({
+            "untraced": partial(bench.run, command, [ends], ranks),
+            "traced": partial(bench.run, command, [ends, bench.library], ranks)})
+        untraced, traced = ([1e3 * (init + finalize) for init, finalize
+                             in zip(series["init_s"], series["finalize_s"])]
+                            for series in results.values())
+        added = median(traced) - median(untraced)
+        rows.append([str(ranks), spread(untraced), spread(traced),
+                     verdict(added, 50) if ranks == 2 else f"{added:.0f}",
+                     f"{added / max(1, ranks / bench.cpus):.0f}"])
+    print_table("MPI_Init plus MPI_Finalize of an empty program", rows)
+
+
+def run_memory(bench: Bench) -> None:
+    program, ends = bench.compile("callcost.c"), bench.compile("ends.c", shared=True)
+    rows = [["calls", "tracer", "most memory before MPI_Finalize, MB", "and after, MB"]]
+    for calls, preload in ((2000000, []), (2000000, [bench.library]), (200000000, [bench.library])):
+        figures = bench.run([program, "null", str(calls)], [ends, *preload], ranks=1,
+                            environment={"MPITRACE_CONVERT": "finalize"})
+        rows.append([f"{calls:,}", "on" if preload else "none", f"{figures['running_mb']:.1f}",
+                     f"{figures['peak_mb']:.1f}"])
+    print_table("Memory of one rank with the default buffer of 64M", rows)

@@ -1,0 +1,42 @@
+"""Runs the benchmarks and prints each figure beside its target. The machine should be idle."""
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import applications
+import call_cost
+import flush_skew
+import footprint
+from harness import Bench
+
+PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
+         "applications": applications.run, "background": flush_skew.run_background,
+         "correction": flush_skew.run_correction, "ends": footprint.run_ends,
+         "memory": footprint.run_memory}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("."), help="the build directory")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--peer", type=Path, action="append", default=[],
+                        help="another tool's preloadable library, to measure beside ours")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
+    options = parser.parse_args()
+    for part in set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {part!r}")
+    for peer in options.peer:
+        if not peer.is_file():
+            parser.error(f"there is no library {peer}")
+    build = options.build.resolve()
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
+        bench = Bench(build, Path(scratch), max(1, options.repeats),
+                      [peer.resolve() for peer in options.peer])
+        for part in options.parts or PARTS:
+            PARTS[part](bench)
+
+
+if __name__ == "__main__":
+    main()
