@@ -1,12 +1,89 @@
 noinst_LTLIBRARIES += libanalyzer.la
 libanalyzer_la_SOURCES = \
+    analyzer/analyze.c \
     analyzer/analyze.h \
+    analyzer/base/map.c \
+    analyzer/base/map.h \
     analyzer/base/memory.c \
     analyzer/base/memory.h \
+    analyzer/base/table.c \
+    analyzer/base/table.h \
+    analyzer/base/tally.c \
+    analyzer/base/tally.h \
+    analyzer/base/team.c \
+    analyzer/base/team.h \
+    analyzer/base/workers.c \
+    analyzer/base/workers.h \
+    analyzer/match/collectives.c \
+    analyzer/match/locks.c \
+    analyzer/match/loops.c \
+    analyzer/match/match.c \
+    analyzer/match/match.h \
+    analyzer/match/matcher.h \
+    analyzer/match/meeting.c \
+    analyzer/match/meeting.h \
+    analyzer/match/messages.c \
+    analyzer/match/protocol.c \
+    analyzer/measure/causes.c \
+    analyzer/measure/collectives.c \
+    analyzer/measure/endings.c \
+    analyzer/measure/interval.c \
+    analyzer/measure/interval.h \
+    analyzer/measure/measure.c \
+    analyzer/measure/measure.h \
+    analyzer/measure/path.c \
+    analyzer/measure/pauses.c \
+    analyzer/measure/times.c \
+    analyzer/measure/view.h \
+    analyzer/measure/volume.c \
+    analyzer/measure/waits.c \
     analyzer/model/figures.h \
     analyzer/model/names.c \
     analyzer/model/result.c \
-    analyzer/model/result.h
-libanalyzer_la_LIBADD = $(OTF2_LIBS) -lm
+    analyzer/model/result.h \
+    analyzer/read/archive.c \
+    analyzer/read/archive.h \
+    analyzer/read/calls.c \
+    analyzer/read/definitions.c \
+    analyzer/read/definitions.h \
+    analyzer/read/files.c \
+    analyzer/read/messages.c \
+    analyzer/read/one_sided.c \
+    analyzer/read/operations.c \
+    analyzer/read/ranks.c \
+    analyzer/read/read.c \
+    analyzer/read/read.h \
+    analyzer/read/reader.h \
+    analyzer/read/records.c \
+    analyzer/read/records.h \
+    analyzer/read/regions.c \
+    analyzer/replay/correct.c \
+    analyzer/replay/ideal.c \
+    analyzer/replay/mend.c \
+    analyzer/replay/replay.h \
+    analyzer/replay/schedule.c \
+    analyzer/replay/schedule.h \
+    analyzer/replay/stalls.c \
+    analyzer/replay/stalls.h \
+    analyzer/replay/typical.c \
+    analyzer/replay/typical.h \
+    analyzer/summarize/causes.c \
+    analyzer/summarize/figures.c \
+    analyzer/summarize/flush.c \
+    analyzer/summarize/hang.c \
+    analyzer/summarize/run.c \
+    analyzer/summarize/summarize.h \
+    analyzer/summarize/tables.c \
+    analyzer/summarize/traffic.c \
+    analyzer/summarize/waits.c \
+    analyzer/trace/nodes.c \
+    analyzer/trace/nodes.h \
+    analyzer/trace/operations.h \
+    analyzer/trace/timeline.c \
+    analyzer/trace/timeline.h \
+    analyzer/trace/topics.h \
+    analyzer/trace/trace.c \
+    analyzer/trace/trace.h
+libanalyzer_la_LIBADD = $(OTF2_LIBS) $(JANSSON_LIBS) -lm
 
 include analyzer/report/local.mk

@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/table.h"
 
+/* Lists by pair of ranks can outgrow the memory, so they too are tables. */
 struct result_block {
     struct result_block *next;
-    max_align_t data[];
+    struct table bytes;
 };
 
 struct result *result_new(void)
@@ -23,6 +25,7 @@ void result_free(struct result *result)
         return;
     while (result->blocks) {
         struct result_block *next = result->blocks->next;
+        table_free(&result->blocks->bytes);
         free(result->blocks);
         result->blocks = next;
     }
@@ -32,10 +35,10 @@ void result_free(struct result *result)
 
 void *result_alloc(struct result *result, size_t count, size_t size)
 {
-    struct result_block *block = allocate(1, sizeof *block + checked_product(count, size));
+    struct result_block *block = allocate(1, sizeof *block);
     block->next = result->blocks;
     result->blocks = block;
-    return block->data;
+    return table_extend(&block->bytes, checked_product(count, size), 1);
 }
 
 const char *result_string(struct result *result, const char *text)

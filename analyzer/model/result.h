@@ -71,7 +71,8 @@ struct volume {
     uint64_t sizes[SIZE_CLASSES];
 };
 
-/* Sorted by name. Only routines that were called are listed. */
+/* Sorted by name. Only routines that were called are listed; under a selection they, and the
+ * sites, may have 0 calls. */
 struct routine {
     const char *name; /* the C name */
     enum routine_class class;
@@ -110,7 +111,7 @@ struct messages {
     uint64_t unmatched_receives;
     uint64_t hidden;      /* recorded at one end only, because a filter hid the other: no fault */
     uint64_t cancelled;   /* requests */
-    uint64_t wrong_order; /* received while an older message from the same sender was pending */
+    uint64_t wrong_order; /* late_sender waits while an older message was pending */
     uint64_t incomplete_collectives; /* instances that lack a member */
     uint64_t clock_violations;       /* operations that end before what they need has begun */
     double worst_violation_s;

@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS = mpitrace-stats
+bin_PROGRAMS += mpitrace-stats
 mpitrace_stats_LDADD = libanalyzer.la $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
 mpitrace_stats_SOURCES = \
     analyzer/cli/main.c \

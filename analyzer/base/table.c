@@ -1,0 +1,135 @@
+#include "analyzer/base/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "analyzer/base/memory.h"
+
+/* From this size on a table is mapped, in whole huge pages. */
+#define MAPPED_BYTES ((size_t)2 << 20)
+
+static struct {
+    size_t budget_bytes;
+    atomic_size_t used_bytes;
+    pthread_once_t once;
+    const char *folder;
+    int file;
+    _Atomic uint64_t file_bytes;
+} store = {.budget_bytes = SIZE_MAX, .once = PTHREAD_ONCE_INIT};
+
+void table_set_budget(unsigned processes_on_node)
+{
+    size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    store.budget_bytes = machine_bytes / 4 / processes_on_node;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur / 3 < store.budget_bytes)
+        store.budget_bytes = limit.rlim_cur / 3;
+}
+
+static _Noreturn void no_room(int error)
+{
+    give_up("cannot keep temporary tables in %s: %s; set TMPDIR to a folder with room",
+            store.folder, strerror(error));
+}
+
+static void open_file(void)
+{
+    const char *folder = getenv("TMPDIR");
+    store.folder = folder && *folder ? folder : P_tmpdir;
+    char *path = format_text("%s/mpitrace-stats.XXXXXX", store.folder);
+    store.file = mkostemp(path, O_CLOEXEC);
+    if (store.file < 0)
+        no_room(errno);
+    unlink(path);
+    free(path);
+}
+
+static struct table map_file(size_t bytes)
+{
+    pthread_once(&store.once, open_file);
+    uint64_t offset = atomic_fetch_add(&store.file_bytes, bytes);
+    /* Otherwise a full disk would show as SIGBUS. */
+    int error = posix_fallocate(store.file, (off_t)offset, (off_t)bytes);
+    if (error)
+        no_room(error);
+    void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, store.file, (off_t)offset);
+    if (data == MAP_FAILED)
+        give_up("cannot map a temporary table: %s", strerror(errno));
+    return (struct table){.data = data, .capacity_bytes = bytes, .file_end = offset + bytes};
+}
+
+static bool is_in_own_pages(const struct table *table)
+{
+    return table->capacity_bytes >= MAPPED_BYTES && !table->file_end;
+}
+
+/* Grows `pages`, or makes new ones if it is NULL. Returns NULL if the budget does not allow it. */
+static void *map_memory(void *pages, size_t old_bytes, size_t bytes)
+{
+    size_t more = bytes - old_bytes;
+    void *data = MAP_FAILED;
+    if (atomic_fetch_add(&store.used_bytes, more) + more <= store.budget_bytes)
+        data = pages
+                   ? mremap(pages, old_bytes, bytes, MREMAP_MAYMOVE)
+                   : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) {
+        store.used_bytes -= more;
+        return NULL;
+    }
+    madvise(data, bytes, MADV_HUGEPAGE);
+    return data;
+}
+
+void table_grow(struct table *table, size_t count, size_t item_bytes)
+{
+    size_t old_bytes = table->capacity_bytes;
+    size_t bytes = checked_product(count + 1, item_bytes);
+    if (bytes < 2 * old_bytes)
+        bytes = 2 * old_bytes;
+    if (bytes < MAPPED_BYTES) {
+        table->data = reallocate(table->data, bytes, 1);
+        memset((char *)table->data + old_bytes, 0, bytes - old_bytes);
+        table->capacity_bytes = bytes;
+        return;
+    }
+
+    bytes = (bytes + MAPPED_BYTES - 1) / MAPPED_BYTES * MAPPED_BYTES;
+    void *moved = is_in_own_pages(table) ? map_memory(table->data, old_bytes, bytes) : NULL;
+    if (moved) {
+        table->data = moved;
+        table->capacity_bytes = bytes;
+        return;
+    }
+    struct table grown = {.data = map_memory(NULL, 0, bytes), .capacity_bytes = bytes};
+    if (!grown.data)
+        grown = map_file(bytes);
+    grown.count = table->count;
+    if (table->count)
+        memcpy(grown.data, table->data, table->count * item_bytes);
+    table_free(table);
+    *table = grown;
+}
+
+void table_free(struct table *table)
+{
+    size_t bytes = table->capacity_bytes;
+    if (bytes < MAPPED_BYTES)
+        free(table->data);
+    else
+        munmap(table->data, bytes);
+    if (is_in_own_pages(table))
+        store.used_bytes -= bytes;
+    if (table->file_end)
+        fallocate(store.file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)(table->file_end - bytes), (off_t)bytes);
+    *table = (struct table){0};
+}

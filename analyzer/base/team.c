@@ -1,0 +1,158 @@
+#include "analyzer/base/team.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+
+enum { PIECE_BYTES = 1 << 30 }; /* MPI counts are ints */
+
+static struct {
+    bool joined;
+    int size;
+    int self;
+    int on_node;
+} team = {.size = 1, .on_node = 1};
+
+static bool is_one_of_several(void)
+{
+    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const char *size = getenv(sizes[i]);
+        if (size)
+            return strtol(size, NULL, 10) > 1;
+    }
+    return getenv("PMIX_RANK") != NULL; /* PMIx tells the size only to its clients */
+}
+
+void team_join(int *argc, char ***argv)
+{
+    if (!is_one_of_several())
+        return;
+    int provided;
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    team.joined = true;
+    MPI_Comm_size(MPI_COMM_WORLD, &team.size);
+    MPI_Comm_rank(MPI_COMM_WORLD, &team.self);
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &team.on_node);
+    MPI_Comm_free(&node);
+}
+
+void team_leave(void)
+{
+    if (team.joined)
+        MPI_Finalize();
+    team.joined = false;
+}
+
+uint32_t team_size(void)
+{
+    return (uint32_t)team.size;
+}
+
+uint32_t team_self(void)
+{
+    return (uint32_t)team.self;
+}
+
+unsigned team_size_on_node(void)
+{
+    return (unsigned)team.on_node;
+}
+
+void team_sum(uint64_t *values, size_t count)
+{
+    if (team.joined)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+}
+
+int64_t team_max(int64_t value)
+{
+    if (team.joined)
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    return value;
+}
+
+int64_t team_min(int64_t value)
+{
+    return -team_max(-value);
+}
+
+struct mail mail_open(size_t item_bytes)
+{
+    return (struct mail){.item_bytes = item_bytes,
+                         .outboxes = allocate(team_size(), sizeof(struct table))};
+}
+
+struct notice {
+    uint64_t items; /* for this receiver */
+    uint64_t items_to_all;
+};
+
+typedef TABLE(MPI_Request) request_table;
+
+static void start_transfer(request_table *requests, bool sending, char *data, size_t bytes,
+                           int peer)
+{
+    for (size_t done = 0; done < bytes; done += PIECE_BYTES) {
+        int piece = bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
+        if (sending)
+            MPI_Isend(data + done, piece, MPI_BYTE, peer, 0, MPI_COMM_WORLD, TABLE_PUSH(requests));
+        else
+            MPI_Irecv(data + done, piece, MPI_BYTE, peer, 0, MPI_COMM_WORLD, TABLE_PUSH(requests));
+    }
+}
+
+static bool exchange_over_mpi(struct mail *mail)
+{
+    struct notice *sent = allocate(2 * (size_t)team.size, sizeof *sent);
+    struct notice *received = sent + team.size;
+    uint64_t outgoing = 0, incoming = 0, anywhere = 0;
+    for (int peer = 0; peer < team.size; peer++)
+        outgoing += mail->outboxes[peer].count;
+    for (int peer = 0; peer < team.size; peer++)
+        sent[peer] = (struct notice){mail->outboxes[peer].count, outgoing};
+    MPI_Alltoall(sent, 2, MPI_UINT64_T, received, 2, MPI_UINT64_T, MPI_COMM_WORLD);
+    for (int peer = 0; peer < team.size; peer++) {
+        incoming += received[peer].items;
+        anywhere += received[peer].items_to_all;
+    }
+
+    request_table requests = {0};
+    char *into = table_extend(&mail->inbox, incoming, mail->item_bytes);
+    for (int peer = 0; peer < team.size; peer++) {
+        struct table *outbox = &mail->outboxes[peer];
+        size_t bytes = received[peer].items * mail->item_bytes;
+        start_transfer(&requests, false, into, bytes, peer);
+        start_transfer(&requests, true, outbox->data, outbox->count * mail->item_bytes, peer);
+        into += bytes;
+        outbox->count = 0;
+    }
+    for (size_t i = 0; i < requests.count; i++)
+        MPI_Wait(&requests.at[i], MPI_STATUS_IGNORE);
+    TABLE_FREE(&requests);
+    free(sent);
+    return anywhere > 0;
+}
+
+bool mail_exchange(struct mail *mail)
+{
+    mail->inbox.count = 0;
+    if (team.joined)
+        return exchange_over_mpi(mail);
+    struct table emptied = mail->inbox;
+    mail->inbox = mail->outboxes[0];
+    mail->outboxes[0] = emptied;
+    return mail->inbox.count > 0;
+}
+
+void mail_close(struct mail *mail)
+{
+    for (int peer = 0; peer < team.size; peer++)
+        table_free(&mail->outboxes[peer]);
+    free(mail->outboxes);
+    table_free(&mail->inbox);
+}

@@ -1,0 +1,17 @@
+/* Runs a loop on several threads. Call it from the main thread; the bodies must not call MPI. */
+#ifndef MPITRACE_BASE_WORKERS_H
+#define MPITRACE_BASE_WORKERS_H
+
+#include <stdint.h>
+
+/* Starts what one worker writes often on a cache line of its own. */
+#define WORKER_PADDING char padding[128]
+
+typedef void loop_body(void *context, unsigned worker, uint32_t item);
+
+/* How many threads suit this process's CPUs and its limits on memory and open files. */
+unsigned workers_available(unsigned processes_on_node);
+/* Calls body once for each item from first up to end, with a worker below `workers`. */
+void workers_run(unsigned workers, uint32_t first, uint32_t end, loop_body *body, void *context);
+
+#endif

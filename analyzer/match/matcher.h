@@ -1,0 +1,78 @@
+/* What the parts of matching share. Private to match/.
+ *
+ * Operations travel to the process that pairs them: a send to its receiver's, a collective to one
+ * that its communicator and number pick. The dependencies found there travel back.
+ */
+#ifndef MPITRACE_MATCH_MATCHER_H
+#define MPITRACE_MATCH_MATCHER_H
+
+#include "analyzer/trace/nodes.h"
+#include "analyzer/trace/timeline.h"
+
+/* A strength that protocol.c decides once all messages are seen. */
+enum { STRENGTH_UNDECIDED = STRENGTH_STALL + 1 };
+
+struct found_dependency {
+    uint32_t node;
+    struct dependency dependency;
+};
+
+/* Whether a transfer needs something of the other side shows in how often it ended without. */
+enum need { NEED_POSTED_RECEIVE, NEED_RECEIVER_PROGRESS, NEED_SENDER_PROGRESS, NEEDS };
+enum sighting { ENDED_WITHOUT, WAS_HELD, SIGHTINGS };
+
+struct evidence {
+    uint64_t seen[NEEDS][SIZE_CLASSES][SIGHTINGS];
+};
+
+/* One per worker. */
+struct matcher {
+    struct trace *trace;
+    struct tally *tally;
+    TABLE(struct found_dependency) found;
+    uint64_t counts[MESSAGE_COUNTS];
+    struct evidence evidence;
+    WORKER_PADDING;
+};
+
+static inline void add_dependency(struct matcher *matcher, uint32_t node,
+                                  struct dependency dependency)
+{
+    if (node != NONE)
+        *TABLE_PUSH(&matcher->found) = (struct found_dependency){node, dependency};
+}
+
+static inline struct span measured_span(const struct trace *trace, uint32_t node)
+{
+    return trace->measured.spans.at[node];
+}
+
+static inline uint32_t rank_of_node(const struct trace *trace, uint32_t node)
+{
+    return rank_of_location(trace, origin_of(trace, &trace->measured, node).location);
+}
+
+/* Each returns the process that pairs an operation, or NONE if it is not of its kind. */
+uint32_t process_for_send(const struct trace *trace, const struct operation_record *operation);
+uint32_t process_for_collective(const struct trace *trace,
+                                const struct operation_record *operation);
+uint32_t process_for_lock(const struct operation_record *operation);
+
+void match_messages(struct matcher *matchers);
+void match_collectives(struct matcher *matcher);
+void match_locks(struct matcher *matcher);
+
+/* protocol.c: what a send and its receive may need of each other, beyond the message itself. */
+void add_protocol_dependencies(struct matcher *matcher, const struct operation_record *send,
+                               const struct operation_record *receive);
+struct protocol {
+    bool eager[SIZE_CLASSES];
+    struct evidence evidence;
+};
+void learn_protocol(const struct matcher *matchers, struct protocol *protocol);
+void decide_strength(const struct trace *trace, const struct protocol *protocol,
+                     struct found_dependency *found);
+
+void mark_polling_loops(struct trace *trace);
+
+#endif

@@ -1,0 +1,244 @@
+/* Root causes. Each wait hands its cost to the rank that was late. That rank keeps the share that
+ * its own work explains, and adds the rest to the cost of its earlier waits. So the calls are gone
+ * through backwards, and a wait is handed on once all that hang on it have been. */
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/team.h"
+#include "analyzer/measure/interval.h"
+
+struct notice {
+    uint32_t call;     /* that was late, */
+    uint32_t location; /* and who waited for it */
+};
+
+struct blame {
+    uint32_t call;  /* that was late */
+    uint32_t site;  /* that waited, */
+    uint32_t rank;  /* and on which rank */
+    uint32_t chain; /* the longest row of point-to-point waits that ends with this one, or 0 */
+    struct span wait;
+    uint64_t own_cost;
+    uint64_t cost;            /* with the waits that it caused */
+    struct interval interval; /* of the one that waited */
+};
+
+struct cursor {
+    uint32_t call; /* its wait is handed on, and those of all later calls */
+    bool is_blocked;
+};
+
+struct tracing {
+    struct view *view;
+    struct cursor *cursors; /* by location */
+    index_table ready;
+    struct mail mail;
+};
+
+static uint32_t process_of(const struct trace *trace, struct origin origin)
+{
+    return process_of_rank(trace, rank_of_location(trace, origin.location));
+}
+
+/* Under a clock violation the late call lies after the wait, and cannot be followed backwards. */
+static bool can_follow(const struct view *view, uint32_t call)
+{
+    const struct span *spans = view->timeline->spans.at;
+    return spans[view->waits.at[call].late].enter <= spans[call].leave;
+}
+
+static void take_notice(struct view *view, struct notice notice)
+{
+    struct waiting *late = &view->waits.at[notice.call];
+    late->pending++;
+    late->held_up =
+        !late->held_up || late->held_up == notice.location + 1 ? notice.location + 1 : NONE;
+}
+
+static void give_notices(struct view *view)
+{
+    const struct trace *trace = view->trace;
+    struct mail mail = mail_open(sizeof(struct notice));
+    for (uint32_t call = 0; call < trace->call_count; call++) {
+        if (view->waits.at[call].time == 0 || !can_follow(view, call))
+            continue;
+        struct origin late = origin_of(trace, view->timeline, view->waits.at[call].late);
+        struct notice notice = {late.call, place_of(trace, call)->location};
+        uint32_t process = process_of(trace, late);
+        if (process == team_self())
+            take_notice(view, notice);
+        else
+            *MAIL_POST(&mail, process, struct notice) = notice;
+    }
+    mail_exchange(&mail);
+    for (size_t i = 0; i < mail.inbox.count; i++)
+        take_notice(view, ((const struct notice *)mail.inbox.data)[i]);
+    mail_close(&mail);
+}
+
+static void charge(struct view *view, uint32_t rank, struct part part, uint64_t direct,
+                   uint64_t total)
+{
+    if (total == 0)
+        return;
+    struct row *row = TALLY(view->tallies, TOPIC_CAUSE, rank, part.site, part.in_call);
+    row->sum[0] += direct;
+    row->sum[1] += total;
+}
+
+static bool forms_chains(enum wait_kind kind)
+{
+    return !wait_kinds[kind].collective;
+}
+
+static void extend_chain(struct view *view, const struct blame *blame, struct earlier_wait previous)
+{
+    struct waiting *wait = &view->waits.at[previous.call];
+    if (blame->chain == 0 || previous.end <= blame->wait.enter || !forms_chains(wait->kind))
+        return;
+    if (blame->chain > wait->chain)
+        wait->chain = blame->chain < UINT16_MAX ? (uint16_t)blame->chain : UINT16_MAX;
+    if (blame->chain == 1)
+        TALLY(view->tallies, TOPIC_CHAIN, blame->site, blame->rank)->sum[0] += blame->own_cost;
+}
+
+static uint64_t share_of(uint64_t cost, double share)
+{
+    return share < 1 ? (uint64_t)((double)cost * share) : cost;
+}
+
+static void take_blame(struct tracing *tracing, const struct blame *blame)
+{
+    struct view *view = tracing->view;
+    const struct place *place = place_of(view->trace, blame->call);
+    struct waiting *late = &view->waits.at[blame->call];
+    struct interval interval;
+    struct earlier_waits earlier;
+    interval_since(view, blame->call, blame->interval.start, &interval, &earlier);
+    if (late->pending == 0) /* a cycle was broken, and the earlier waits are gone */
+        earlier.count = 0;
+
+    /* What the late rank did more than the other is its lateness, less what it waited more. */
+    double explained = (double)later_of(interval.waited, blame->wait.leave - blame->wait.enter +
+                                                             blame->interval.waited);
+    uint64_t kept = blame->cost, kept_own = blame->own_cost;
+    for (uint32_t i = 0; i < earlier.count; i++) {
+        double share = (double)earlier.at[i].time / explained;
+        uint64_t passed = share_of(blame->cost, share),
+                 passed_own = share_of(blame->own_cost, share);
+        passed = passed < kept ? passed : kept;
+        view->waits.at[earlier.at[i].call].inherited += passed;
+        kept -= passed;
+        kept_own -= passed_own < kept_own ? passed_own : kept_own;
+    }
+    charge(view, place->rank,
+           largest_excess(&interval, &blame->interval, (struct part){place->site, false, 0}),
+           kept_own < kept ? kept_own : kept, kept);
+    if (earlier.count)
+        extend_chain(view, blame, earlier.at[0]);
+
+    struct cursor *cursor = &tracing->cursors[place->location];
+    if (late->pending && --late->pending == 0 && cursor->is_blocked &&
+        cursor->call == blame->call) {
+        cursor->is_blocked = false;
+        *TABLE_PUSH(&tracing->ready) = place->location;
+    }
+}
+
+static void hand_on(struct tracing *tracing, uint32_t call)
+{
+    struct view *view = tracing->view;
+    const struct trace *trace = view->trace;
+    const struct waiting *wait = &view->waits.at[call];
+    const struct place *place = place_of(trace, call);
+    struct origin late = origin_of(trace, view->timeline, wait->late);
+    uint64_t counted = (uint64_t)wait->counted;
+    if (wait->chain && counted) {
+        struct row *row = TALLY(view->tallies, TOPIC_CHAIN, place->site, place->rank);
+        row->sum[0] += counted;
+        row_note_peak(row, wait->chain + 1, 0);
+    }
+    if (!can_follow(view, call)) {
+        charge(view, rank_of_location(trace, late.location), (struct part){late.site, false, 0},
+               counted, counted + wait->inherited);
+        return;
+    }
+
+    uint32_t process = process_of(trace, late);
+    struct blame local;
+    struct blame *blame =
+        process == team_self() ? &local : MAIL_POST(&tracing->mail, process, struct blame);
+    ticks came = view->timeline->spans.at[wait->late].enter;
+    blame->call = late.call;
+    blame->site = place->site;
+    blame->rank = place->rank;
+    blame->chain = forms_chains(wait->kind) ? wait->chain + 1U : 0;
+    blame->wait = (struct span){came - wait->time, came};
+    blame->own_cost = counted;
+    blame->cost = counted + wait->inherited;
+    while (trace->calls.at[call - 1].flags & CALL_IN_LOOP)
+        call--;
+    interval_since_contact(view, call, late.location, &blame->interval);
+    if (blame == &local)
+        take_blame(tracing, blame);
+}
+
+static void run_location(struct tracing *tracing, uint32_t location)
+{
+    const struct waiting *waits = tracing->view->waits.at;
+    struct cursor *cursor = &tracing->cursors[location];
+    for (uint32_t first = tracing->view->trace->threads[location].first_call;
+         cursor->call > first;) {
+        cursor->is_blocked = waits[cursor->call].pending > 0;
+        if (cursor->is_blocked)
+            return;
+        if (waits[--cursor->call].time)
+            hand_on(tracing, cursor->call);
+    }
+}
+
+/* Waits can only form a cycle if they were matched wrongly, and all end at one tick. */
+static bool break_cycles(struct tracing *tracing)
+{
+    const struct trace *trace = tracing->view->trace;
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        struct cursor *cursor = &tracing->cursors[location];
+        if (cursor->is_blocked) {
+            tracing->view->waits.at[cursor->call].pending = 0;
+            cursor->is_blocked = false;
+            *TABLE_PUSH(&tracing->ready) = location;
+        }
+    }
+    return team_max(tracing->ready.count > 0);
+}
+
+static bool exchange_blame(struct tracing *tracing)
+{
+    bool any = mail_exchange(&tracing->mail);
+    for (size_t i = 0; i < tracing->mail.inbox.count; i++)
+        take_blame(tracing, (const struct blame *)tracing->mail.inbox.data + i);
+    return any;
+}
+
+void measure_causes(struct view *view)
+{
+    const struct trace *trace = view->trace;
+    give_notices(view);
+    struct tracing tracing = {
+        .view = view,
+        .cursors = allocate(trace->definitions.locations.count, sizeof(struct cursor)),
+        .mail = mail_open(sizeof(struct blame))};
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        if (trace->threads[location].called_mpi) {
+            tracing.cursors[location].call = trace->threads[location].end_call - 1;
+            *TABLE_PUSH(&tracing.ready) = location;
+        }
+    }
+    do {
+        while (tracing.ready.count)
+            run_location(&tracing, tracing.ready.at[--tracing.ready.count]);
+    } while (exchange_blame(&tracing) || break_cycles(&tracing));
+    mail_close(&tracing.mail);
+    TABLE_FREE(&tracing.ready);
+    free(tracing.cursors);
+}

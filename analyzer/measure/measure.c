@@ -1,0 +1,91 @@
+#include "analyzer/measure/measure.h"
+
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/team.h"
+#include "analyzer/measure/view.h"
+
+struct span window_in_time(const struct trace *trace, const struct timeline *timeline,
+                           uint32_t location)
+{
+    const struct thread *thread = &trace->threads[location];
+    if (!thread->called_mpi)
+        return (struct span){0, 0};
+    return (struct span){trace->from > 0 ? time_on(trace, timeline, thread, trace->from) : 0,
+                         trace->to < MAX_TICKS ? time_on(trace, timeline, thread, trace->to)
+                                               : MAX_TICKS};
+}
+
+static struct span window_of(const struct trace *trace, const struct timeline *timeline,
+                             uint32_t location)
+{
+    uint32_t rank = rank_of_location(trace, location);
+    return rank != NONE && trace->selected[rank] ? window_in_time(trace, timeline, location)
+                                                 : (struct span){0, 0};
+}
+
+struct span run_of_rank(const struct trace *trace, const struct timeline *timeline, uint32_t rank)
+{
+    const struct own_rank *own = &trace->ranks[rank];
+    const struct rank_def *def = &trace->definitions.ranks.at[rank];
+    const struct span *spans = timeline->spans.at;
+    struct span run = {MAX_TICKS, 0};
+    for (uint32_t location = def->first_location; location < def->end_location; location++) {
+        const struct thread *thread = &trace->threads[location];
+        if (thread->called_mpi)
+            run = (struct span){earlier_of(run.enter, spans[thread->first_call].enter),
+                                later_of(run.leave, spans[thread->end_call - 1].leave)};
+    }
+    if (own->startup != NONE)
+        run.enter = spans[own->startup].leave;
+    if (own->shutdown != NONE)
+        run.leave = spans[own->shutdown].enter;
+    return run;
+}
+
+struct span measure_wall(const struct trace *trace, const struct timeline *timeline)
+{
+    struct span wall = {MAX_TICKS, 0};
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        struct span run = run_of_rank(trace, timeline, rank);
+        if (run.enter <= run.leave)
+            run =
+                intersection_of(run, window_of(trace, timeline, trace->ranks[rank].main_location));
+        if (run.enter <= run.leave)
+            wall =
+                (struct span){earlier_of(wall.enter, run.enter), later_of(wall.leave, run.leave)};
+    }
+    wall = (struct span){team_min(wall.enter), team_max(wall.leave)};
+    return wall.enter <= wall.leave ? wall : (struct span){trace->start, trace->start};
+}
+
+struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
+                                    bool with_causes)
+{
+    struct view view = {.trace = trace,
+                        .timeline = timeline,
+                        .windows =
+                            allocate(trace->definitions.locations.count, sizeof(struct span)),
+                        .tallies = allocate(trace->workers, sizeof(struct tally))};
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
+        view.windows[location] = window_of(trace, timeline, location);
+    TABLE_EXTEND(&view.sums, trace->places.count);
+    if (with_causes)
+        TABLE_EXTEND(&view.waits, trace->call_count);
+
+    workers_run(trace->workers, trace->first_rank, trace->end_rank, measure_rank, &view);
+    TABLE_FREE(&view.sums);
+    if (with_causes) {
+        measure_causes(&view);
+        measure_critical_path(&view);
+    }
+    TABLE_FREE(&view.waits);
+
+    struct measurement measurement = {.rows = tally_collect(view.tallies, trace->workers),
+                                      .wall = measure_wall(trace, timeline),
+                                      .has_causes = with_causes};
+    free(view.tallies);
+    free(view.windows);
+    return measurement;
+}

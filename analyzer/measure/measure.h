@@ -1,0 +1,25 @@
+/* Takes figures from the tables, as rows for the leader; topics.h lists them. One code measures
+ * every timeline. All processes must call these, from the main thread. */
+#ifndef MPITRACE_MEASURE_MEASURE_H
+#define MPITRACE_MEASURE_MEASURE_H
+
+#include "analyzer/trace/trace.h"
+
+/* Facts, which go to the trace's own tallies. These need the operations, so they precede matching,
+ * and they need the pauses where they were measured. */
+void measure_volume(struct trace *trace);
+void measure_pauses(struct trace *trace);
+void measure_endings(struct trace *trace);
+
+struct measurement {
+    struct tally rows; /* on the leader */
+    struct span wall;
+    bool has_causes;
+};
+
+struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
+                                    bool with_causes);
+/* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
+struct span measure_wall(const struct trace *trace, const struct timeline *timeline);
+
+#endif

@@ -1,0 +1,121 @@
+/* The critical path: from the rank that ends last, backwards, and at each wait over to the rank
+ * that was waited for. It holds no waiting, so shortening anything on it shortens the run. */
+#include "analyzer/base/team.h"
+#include "analyzer/measure/view.h"
+
+struct path_sums {
+    uint64_t before, inside;
+};
+
+struct walk {
+    struct view *view;
+    TABLE(struct path_sums) sums; /* by place */
+    TABLE(struct span) bounds;    /* by location: what counts of it */
+};
+
+/* Walks back from the entry of a call. Returns where the path goes on; its location is NONE at the
+ * start of the run. */
+static struct origin walk_location(struct walk *walk, uint32_t call)
+{
+    struct view *view = walk->view;
+    const struct trace *trace = view->trace;
+    const struct span *spans = view->timeline->spans.at;
+    uint32_t next_place = trace->calls.at[call].place;
+    uint32_t location = trace->places.at[next_place].location;
+    struct span bounds = walk->bounds.at[location];
+    while (call > trace->threads[location].first_call && spans[call].enter > bounds.enter) {
+        call--;
+        walk->sums.at[next_place].before += (uint64_t)overlap_of(
+            spans[call].leave, spans[call + 1].enter, bounds.enter, bounds.leave);
+        if (trace->calls.at[call].flags & CALL_MARK)
+            continue;
+        next_place = trace->calls.at[call].place;
+        struct waiting *wait = &view->waits.at[call];
+        bool crosses = wait->time && spans[wait->late].enter <= spans[call].leave;
+        struct span own = bounds;
+        if (crosses)
+            own.enter = later_of(own.enter, spans[wait->late].enter);
+        ticks inside = time_within(trace, view->timeline, call, own);
+        ticks all = overlap_of(crosses ? own.enter : spans[call].enter, spans[call].leave,
+                               own.enter, own.leave);
+        walk->sums.at[next_place].inside += (uint64_t)inside;
+        walk->sums.at[next_place].before += (uint64_t)later_of(0, all - inside);
+        if (crosses) {
+            wait->time = 0; /* so that not even a cycle can be walked for ever */
+            return origin_of(trace, view->timeline, wait->late);
+        }
+    }
+    return (struct origin){.location = NONE};
+}
+
+/* The call at which the path ends, in the process that has it; else NONE. */
+static uint32_t find_end(const struct view *view)
+{
+    const struct trace *trace = view->trace;
+    ticks latest = 0;
+    uint32_t last_rank = NONE;
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        ticks end = run_of_rank(trace, view->timeline, rank).leave;
+        if (end > latest) {
+            latest = end;
+            last_rank = rank;
+        }
+    }
+    bool is_latest = team_max(latest) == latest;
+    if (team_min(is_latest ? last_rank : NONE) != last_rank || last_rank == NONE)
+        return NONE;
+    const struct own_rank *own = &trace->ranks[last_rank];
+    return own->shutdown != NONE ? own->shutdown : trace->threads[own->main_location].end_call - 1;
+}
+
+static void set_bounds(struct walk *walk)
+{
+    const struct trace *trace = walk->view->trace;
+    const struct timeline *timeline = walk->view->timeline;
+    TABLE_EXTEND(&walk->bounds, trace->definitions.locations.count);
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        const struct rank_def *def = &trace->definitions.ranks.at[rank];
+        struct span run = run_of_rank(trace, timeline, rank);
+        for (uint32_t location = def->first_location; location < def->end_location; location++)
+            walk->bounds.at[location] =
+                intersection_of(run, window_in_time(trace, timeline, location));
+    }
+}
+
+void measure_critical_path(struct view *view)
+{
+    const struct trace *trace = view->trace;
+    struct walk walk = {.view = view};
+    TABLE_EXTEND(&walk.sums, trace->places.count);
+    set_bounds(&walk);
+    struct mail mail = mail_open(sizeof(uint32_t));
+    for (uint32_t call = find_end(view);;) {
+        while (call != NONE) {
+            struct origin next = walk_location(&walk, call);
+            call = NONE;
+            if (next.location == NONE)
+                break;
+            uint32_t process = process_of_rank(trace, rank_of_location(trace, next.location));
+            if (process == team_self())
+                call = next.call;
+            else
+                *MAIL_POST(&mail, process, uint32_t) = next.call;
+        }
+        if (!mail_exchange(&mail))
+            break;
+        if (mail.inbox.count)
+            call = *(const uint32_t *)mail.inbox.data;
+    }
+    mail_close(&mail);
+
+    for (size_t i = 0; i < walk.sums.count; i++) {
+        if (walk.sums.at[i].before == 0 && walk.sums.at[i].inside == 0)
+            continue;
+        struct row *row =
+            TALLY(view->tallies, TOPIC_PATH, trace->places.at[i].site, trace->places.at[i].rank);
+        row->sum[0] += walk.sums.at[i].before;
+        row->sum[1] += walk.sums.at[i].inside;
+    }
+    TABLE_FREE(&walk.sums);
+    TABLE_FREE(&walk.bounds);
+}

@@ -1,0 +1,119 @@
+/* Time by call site, rank and phase. This is the one pass over a location's calls; it hands each
+ * call on to the other metrics. */
+#include "analyzer/measure/view.h"
+
+/* Sums over the calls after some point of a location. */
+struct running {
+    uint64_t time, wait, calls;
+};
+
+/* A phase's figures are the difference between the running sums at its two ends. */
+static void cross_phase(struct pass *pass, uint32_t call, const struct running *running)
+{
+    const struct trace *trace = pass->view->trace;
+    const struct call *mark = &trace->calls.at[call];
+    ticks time = pass->view->timeline->spans.at[call].enter;
+    uint64_t sign = mark->flags & CALL_PHASE_BEGIN ? 1 : UINT64_MAX;
+    struct row *row = TALLY(pass->tally, TOPIC_PHASE, mark->detail, pass->rank);
+    row->sum[0] -=
+        sign * (uint64_t)earlier_of(later_of(time, pass->window.enter), pass->window.leave);
+    row->sum[1] += sign * running->time;
+    row->sum[2] += sign * running->wait;
+    row->sum[3] += sign * running->calls;
+    if ((mark->flags & CALL_PHASE_BEGIN) && is_counted(trace, pass->rank, call))
+        TALLY(pass->tally, TOPIC_VISITS, mark->detail)->sum[0]++;
+}
+
+static void tally_places(struct pass *pass, const struct thread *thread)
+{
+    const struct place *places = pass->view->trace->places.at;
+    struct place_sums *sums = pass->view->sums.at;
+    for (uint32_t i = thread->end_place; i-- > thread->first_place;) {
+        if (places[i].site == NONE)
+            continue;
+        if (places[i].outer != NONE)
+            sums[places[i].outer].time += sums[i].time;
+        struct row *row =
+            TALLY(pass->tally, TOPIC_TIME, places[i].site, places[i].comm, pass->rank);
+        row->sum[0] += sums[i].time;
+        row->sum[1] += sums[i].wait;
+        row->sum[2] += sums[i].calls;
+        if (sums[i].empty_polls) {
+            row = TALLY(pass->tally, TOPIC_EMPTY_POLLS, places[i].site, pass->rank);
+            row->sum[0] += sums[i].empty_polls;
+            row->sum[1] += sums[i].empty_poll_time;
+        }
+        if (sums[i].collectives) {
+            row = TALLY(pass->tally, TOPIC_LAST, places[i].site, places[i].comm, pass->rank);
+            row->sum[0] += sums[i].collectives;
+            row->sum[1] += sums[i].came_last;
+        }
+    }
+}
+
+/* Returns the sums over the part of the location that lies in `run`. */
+static struct running measure_location(struct pass *pass, struct span run)
+{
+    struct view *view = pass->view;
+    const struct trace *trace = view->trace;
+    const struct thread *thread = &trace->threads[pass->location];
+    struct running running = {0}, in_run = {0};
+    for (uint32_t call = thread->end_call; call-- > thread->first_call;) {
+        const struct call *entry = &trace->calls.at[call];
+        if (entry->flags & CALL_MARK) {
+            if (entry->flags & (CALL_PHASE_BEGIN | CALL_PHASE_END))
+                cross_phase(pass, call, &running);
+            continue;
+        }
+        uint64_t time = (uint64_t)time_within(trace, view->timeline, call, pass->window), wait = 0;
+        uint64_t calls = is_counted(trace, pass->rank, call) ? calls_in(trace, entry) : 0;
+        struct place_sums *sums = &view->sums.at[entry->place];
+        sums->time += time;
+        sums->calls += calls;
+        if (entry->flags & CALL_EMPTY_POLL) {
+            sums->empty_polls += calls;
+            sums->empty_poll_time += time;
+        }
+        if (entry[0].first_dependency < entry[1].first_dependency) {
+            wait = (uint64_t)measure_wait(pass, call);
+            if (calls && trace->places.at[entry->place].comm != NONE)
+                measure_collective(pass, call);
+        }
+        running = (struct running){running.time + time, running.wait + wait, running.calls + calls};
+        uint64_t time_in_run = (uint64_t)time_within(trace, view->timeline, call, run);
+        in_run.time += time_in_run;
+        in_run.wait += time_in_run ? wait : 0;
+    }
+    tally_places(pass, thread);
+    return in_run;
+}
+
+void measure_rank(void *context, unsigned worker, uint32_t rank)
+{
+    struct view *view = context;
+    const struct trace *trace = view->trace;
+    const struct rank_def *def = &trace->definitions.ranks.at[rank];
+    const struct span *spans = view->timeline->spans.at;
+    struct span whole_run = run_of_rank(trace, view->timeline, rank), extent = {MAX_TICKS, 0};
+    for (uint32_t location = def->first_location; location < def->end_location; location++) {
+        const struct thread *thread = &trace->threads[location];
+        if (!thread->called_mpi)
+            continue;
+        struct pass pass = {view, &view->tallies[worker],  location,
+                            rank, view->windows[location], MAX_TICKS};
+        struct span run = intersection_of(whole_run, pass.window);
+        struct running in_run = measure_location(&pass, run);
+        struct span events = intersection_of(
+            (struct span){spans[thread->first_call].enter, spans[thread->end_call - 1].leave},
+            pass.window);
+        extent = (struct span){earlier_of(extent.enter, events.enter),
+                               later_of(extent.leave, events.leave)};
+
+        struct row *row = TALLY(pass.tally, TOPIC_SHARE, rank);
+        row->sum[0] = (uint64_t)later_of(0, extent.leave - extent.enter);
+        if (location == trace->ranks[rank].main_location)
+            row->sum[1] = (uint64_t)later_of(0, run.leave - run.enter - (ticks)in_run.time);
+        row->sum[2] += in_run.time;
+        row->sum[3] += in_run.wait;
+    }
+}

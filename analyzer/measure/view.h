@@ -1,0 +1,83 @@
+/* A timeline as the selection shows it, and what the metrics share. Private to measure/. */
+#ifndef MPITRACE_MEASURE_VIEW_H
+#define MPITRACE_MEASURE_VIEW_H
+
+#include "analyzer/measure/measure.h"
+#include "analyzer/trace/timeline.h"
+
+/* One call's wait, kept for the analyses that follow waits from rank to rank. That of a polling
+ * loop is with the call that ends it. */
+struct waiting {
+    ticks time;         /* 0 if it did not wait */
+    ticks counted;      /* what the selection counts of it */
+    uint64_t inherited; /* the later waits that it caused */
+    uint32_t late;      /* the node that it waited for */
+    uint32_t pending;   /* waits for this call that are not traced back yet */
+    uint32_t held_up;   /* 1 + the location that waited for this call, 0, or NONE for several */
+    uint16_t chain;     /* the longest row of waits that hang on this one */
+    uint8_t kind;
+};
+
+struct place_sums {
+    uint64_t time, wait, calls;
+    uint64_t empty_polls, empty_poll_time;
+    uint64_t collectives, came_last;
+};
+
+struct view {
+    const struct trace *trace;
+    const struct timeline *timeline;
+    struct span *windows;          /* by location; empty for a rank that is not selected */
+    struct tally *tallies;         /* by worker */
+    TABLE(struct place_sums) sums; /* by place */
+    TABLE(struct waiting) waits;   /* by call, or empty */
+};
+
+/* The window is given in measured time, and holds the same events on every timeline. */
+struct span window_in_time(const struct trace *trace, const struct timeline *timeline,
+                           uint32_t location);
+/* From the rank's return from MPI_Init to its entry of MPI_Finalize, or as near as it has. */
+struct span run_of_rank(const struct trace *trace, const struct timeline *timeline, uint32_t rank);
+
+/* Whether the selection counts the call. */
+static inline bool is_counted(const struct trace *trace, uint32_t rank, uint32_t call)
+{
+    ticks enter = trace->measured.spans.at[call].enter;
+    return trace->selected[rank] && enter >= trace->from && enter < trace->to;
+}
+
+/* The call's time inside MPI that lies in the stretch. */
+static inline ticks time_within(const struct trace *trace, const struct timeline *timeline,
+                                uint32_t call, struct span stretch)
+{
+    struct span span = timeline->spans.at[call];
+    ticks part = overlap_of(span.enter, span.leave, stretch.enter, stretch.leave);
+    if (!(trace->calls.at[call].flags & CALL_MERGED) || part == 0)
+        return part;
+    return ticks_within_range((double)time_in_merged(trace, timeline, call) *
+                              ((double)part / (double)(span.leave - span.enter)));
+}
+
+static inline struct span intersection_of(struct span a, struct span b)
+{
+    return (struct span){later_of(a.enter, b.enter), earlier_of(a.leave, b.leave)};
+}
+
+/* One location's calls, which are measured from last to first. */
+struct pass {
+    struct view *view;
+    struct tally *tally;
+    uint32_t location;
+    uint32_t rank;
+    struct span window;
+    ticks oldest_pending; /* the earliest send among the messages that later calls receive */
+};
+
+void measure_rank(void *view, unsigned worker, uint32_t rank); /* times.c */
+/* waits.c. Returns the wait that it counted, of the call or of the loop that the call ends. */
+ticks measure_wait(struct pass *pass, uint32_t call);
+void measure_collective(struct pass *pass, uint32_t call); /* collectives.c */
+void measure_causes(struct view *view);                    /* causes.c */
+void measure_critical_path(struct view *view);             /* path.c; uses up the waits */
+
+#endif

@@ -1,0 +1,32 @@
+/* How many bytes each call site moved, in what sizes, and with whom. */
+#include "analyzer/measure/view.h"
+
+static void measure_rank_volume(void *context, unsigned worker, uint32_t rank)
+{
+    struct trace *trace = context;
+    const struct span *spans = trace->measured.spans.at;
+    for (size_t i = trace->ranks[rank].first_operation; i < trace->ranks[rank].end_operation; i++) {
+        const struct operation_record *operation = &trace->operations.at[i];
+        enum operation_kind kind = operation->kind;
+        if (kind != OP_SEND && kind != OP_RECEIVE && kind != OP_COLLECTIVE &&
+            (kind < OP_PUT || kind > OP_OUTSIDE))
+            continue;
+        /* A matched probe posts the receive, but is given no buffer. */
+        uint32_t call = (operation->flags & OP_PROBED) && operation->done != NONE ? operation->done
+                                                                                  : operation->post;
+        if (!is_counted(trace, rank, call))
+            continue;
+        struct row *row =
+            TALLY(&trace->tallies[worker], TOPIC_VOLUME, place_of(trace, call)->site, kind, rank,
+                  kind == OP_COLLECTIVE ? NONE : operation->peer, size_class_of(operation->amount));
+        row->sum[0]++;
+        row->sum[1] += operation->amount;
+        if ((kind == OP_READ || kind == OP_WRITE) && operation->done != NONE)
+            row->sum[2] += (uint64_t)later_of(0, spans[operation->done].leave - spans[call].enter);
+    }
+}
+
+void measure_volume(struct trace *trace)
+{
+    workers_run(trace->workers, trace->first_rank, trace->end_rank, measure_rank_volume, trace);
+}

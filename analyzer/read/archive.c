@@ -1,0 +1,124 @@
+#include "analyzer/read/archive.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/base/memory.h"
+
+#define ANCHOR_SUFFIX ".otf2"
+
+static OTF2_ErrorCode stay_quiet(void *data, const char *file, uint64_t line, const char *function,
+                                 OTF2_ErrorCode code, const char *format, va_list arguments)
+{
+    (void)data, (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    return code;
+}
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length > strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+/* Hidden files include the "._trace.otf2" that a copy made on macOS leaves. */
+static int is_anchor(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && ends_with(entry->d_name, ANCHOR_SUFFIX);
+}
+
+static char *explain_missing_anchor(const char *folder)
+{
+    char *journals = format_text("%s/journal", folder);
+    bool recoverable = access(journals, F_OK) == 0;
+    free(journals);
+    if (recoverable)
+        return format_text("holds journals but no archive yet; make one with: mpitrace-recover %s",
+                           folder);
+    return format_text("holds no OTF2 anchor file (*" ANCHOR_SUFFIX ")");
+}
+
+static char *find_in_folder(const char *folder, char **anchor)
+{
+    struct dirent **found;
+    int count = scandir(folder, &found, is_anchor, alphasort);
+    if (count < 0)
+        return format_text("%s", strerror(errno));
+    char *refusal = NULL;
+    if (count == 0)
+        refusal = explain_missing_anchor(folder);
+    else if (count > 1)
+        refusal = format_text("holds several archives, such as %s and %s; name one",
+                              found[0]->d_name, found[1]->d_name);
+    else
+        *anchor = format_text("%s/%s", folder, found[0]->d_name);
+    for (int i = 0; i < count; i++)
+        free(found[i]);
+    free(found);
+    return refusal;
+}
+
+static char *check_anchor(const char *anchor)
+{
+    struct stat status;
+    if (stat(anchor, &status) != 0 || access(anchor, R_OK) != 0)
+        return format_text("%s", strerror(errno));
+    if (S_ISREG(status.st_mode) && status.st_size == 0)
+        return format_text("the file is empty");
+    if (!S_ISREG(status.st_mode) || !ends_with(anchor, ANCHOR_SUFFIX))
+        return format_text("not an OTF2 anchor file (*" ANCHOR_SUFFIX ")");
+    return NULL;
+}
+
+char *archive_find(const char *path, struct archive *archive)
+{
+    OTF2_Error_RegisterCallback(stay_quiet, NULL);
+    *archive = (struct archive){0};
+    struct stat status;
+    char *refusal = NULL;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        refusal = find_in_folder(path, &archive->anchor);
+    else /* The other files lie beside the target of a link. */
+        archive->anchor = realpath(path, NULL);
+    if (!archive->anchor)
+        return refusal ? refusal : format_text("%s", strerror(errno));
+
+    refusal = check_anchor(archive->anchor);
+    if (!refusal)
+        archive->stem = format_text("%.*s", (int)(strlen(archive->anchor) - strlen(ANCHOR_SUFFIX)),
+                                    archive->anchor);
+    return refusal;
+}
+
+void archive_free(struct archive *archive)
+{
+    free(archive->anchor);
+    free(archive->stem);
+}
+
+OTF2_Reader *archive_open(const struct archive *archive)
+{
+    OTF2_Reader *reader = OTF2_Reader_Open(archive->anchor);
+    if (reader && OTF2_Reader_SetSerialCollectiveCallbacks(reader) != OTF2_SUCCESS) {
+        OTF2_Reader_Close(reader);
+        return NULL;
+    }
+    return reader;
+}
+
+uint64_t archive_file_bytes(const struct archive *archive, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *suffix = format_text_v(format, arguments);
+    va_end(arguments);
+    char *path = format_text("%s%s", archive->stem, suffix);
+    struct stat status;
+    bool found = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    free(path);
+    free(suffix);
+    return found ? (uint64_t)status.st_size : 0;
+}

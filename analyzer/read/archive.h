@@ -1,0 +1,25 @@
+/* Finds an OTF2 archive and opens it. Any thread may open a reader of its own. */
+#ifndef MPITRACE_READ_ARCHIVE_H
+#define MPITRACE_READ_ARCHIVE_H
+
+#include <otf2/otf2.h>
+#include <stdbool.h>
+
+struct archive {
+    char *anchor; /* "dir/trace.otf2" */
+    char *stem;   /* "dir/trace" */
+};
+
+/* Each function that can refuse its input returns NULL, or the reason for the caller to free. */
+char *archive_find(const char *path, struct archive *archive);
+void archive_free(struct archive *archive);
+
+/* NULL if the anchor file cannot be read. libotf2's own messages are turned off. */
+OTF2_Reader *archive_open(const struct archive *archive);
+
+/* The size of the file whose name is the stem and this; 0 if there is none. libotf2 rereads a file
+ * that was cut short for ever, and no file holds more records than bytes. */
+uint64_t archive_file_bytes(const struct archive *archive, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

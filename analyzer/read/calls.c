@@ -1,0 +1,348 @@
+/* Turns ENTER and LEAVE into a flat row of calls and marks, and keeps the pauses. A call that has
+ * others nested in it becomes several pieces. */
+#include <string.h>
+
+#include "analyzer/model/result.h"
+#include "analyzer/read/read.h"
+#include "analyzer/read/reader.h"
+
+/* How far down the stack a LEAVE out of order looks for its region. */
+enum { MISNESTING_REACH = 64 };
+
+void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
+                     struct attributes *attributes)
+{
+    attributes->present = 0;
+    if (!reader->definitions->low_references[REF_ATTRIBUTE].count &&
+        !reader->definitions->references.used)
+        return;
+    uint32_t count = OTF2_AttributeList_GetNumberOfElements(list);
+    for (uint32_t i = 0; i < count; i++) {
+        OTF2_AttributeRef id;
+        OTF2_Type type;
+        OTF2_AttributeValue value;
+        if (OTF2_AttributeList_GetAttributeByIndex(list, i, &id, &type, &value) != OTF2_SUCCESS)
+            return;
+        uint32_t kind = definitions_index(reader->definitions, REF_ATTRIBUTE, id);
+        if (kind == NONE)
+            continue;
+        attributes->present |= 1U << kind;
+        attributes->value[kind] = type == OTF2_TYPE_UINT64  ? value.uint64
+                                  : type == OTF2_TYPE_UINT8 ? value.uint8
+                                                            : value.uint32;
+    }
+}
+
+static uint32_t find_place(struct reader *reader, uint32_t routine, uint32_t context, uint32_t comm,
+                           uint32_t outer)
+{
+    uint32_t *index =
+        map_at(&reader->places_known, key_of(pair_of(routine, context), pair_of(comm, outer), 0));
+    if (*index != NONE)
+        return *index;
+    struct place place = {
+        reader->location, reader->rank, routine, context, NONE, comm, outer, 0, 0};
+    if (routine != NONE) {
+        place.traits = (uint16_t)reader->definitions->routines.at[routine].traits;
+        place.class = (uint8_t)reader->definitions->routines.at[routine].class;
+        reader->thread->called_mpi = true;
+    }
+    *index = (uint32_t)reader->places.count;
+    *TABLE_PUSH(&reader->places) = place;
+    return *index;
+}
+
+const struct place *reader_place(const struct reader *reader)
+{
+    uint32_t call = reader->call == NONE ? reader->thread->first_call : reader->call;
+    return &reader->places.at[reader->calls.at[call].place];
+}
+
+void reader_set_comm(struct reader *reader, uint32_t comm)
+{
+    if (reader->call == NONE)
+        return;
+    const struct place *place = reader_place(reader);
+    reader->calls.at[reader->call].place =
+        find_place(reader, place->routine, place->context, comm, place->outer);
+}
+
+static uint32_t add_call(struct reader *reader, uint32_t place, uint32_t flags, uint32_t detail)
+{
+    *TABLE_PUSH(&reader->calls) = (struct call){.place = place, .detail = detail, .flags = flags};
+    *TABLE_PUSH(&reader->spans) = (struct span){reader->now, reader->now};
+    return (uint32_t)reader->calls.count - 1;
+}
+
+/* Returns the place of the piece that was open, or NONE. */
+static uint32_t close_piece(struct reader *reader)
+{
+    uint32_t call = reader->call;
+    if (call == NONE)
+        return NONE;
+    reader->spans.at[call].leave = reader->now;
+    reader->call = NONE;
+    return reader->calls.at[call].place;
+}
+
+static void resume(struct reader *reader, uint32_t place)
+{
+    if (place != NONE)
+        reader->call = add_call(reader, place, CALL_CONTINUED, 0);
+}
+
+void reader_mark(struct reader *reader, uint32_t flags, uint32_t detail)
+{
+    uint32_t interrupted = close_piece(reader);
+    add_call(reader, find_place(reader, NONE, NONE, NONE, NONE), CALL_MARK | flags, detail);
+    resume(reader, interrupted);
+}
+
+static void enter_call(struct reader *reader, OTF2_RegionRef id, uint32_t routine,
+                       const struct attributes *attributes)
+{
+    size_t depth = reader->regions.count;
+    uint32_t context = depth ? reader->regions.at[depth - 1].context : NONE;
+    if (has(attributes, AT_CALL_SITE))
+        context =
+            definitions_index(reader->definitions, REF_CONTEXT, attributes->value[AT_CALL_SITE]);
+    uint32_t index = find_place(reader, routine, context, NONE, close_piece(reader));
+    const struct place *place = &reader->places.at[index];
+    bool polls = place->class == ROUTINE_POLL || (place->traits & TRAIT_WIN_TEST);
+    /* Other tools do not say that a poll was empty, so it is until it completes something. */
+    uint32_t flags = !polls                         ? 0
+                     : reader->definitions->is_ours ? CALL_POLL
+                                                    : CALL_POLL | CALL_EMPTY_POLL;
+    reader->call = add_call(reader, index, flags, 0);
+    *TABLE_PUSH(&reader->open_calls) =
+        (struct open_call){id, reader->call, reader->operations.count};
+
+    if (place->class == ROUTINE_SHUTDOWN && reader->own->shutdown == NONE) {
+        reader->own->shutdown = reader->call;
+        reader_add(reader, OP_FINALIZE)->comm = reader->definitions->everyone;
+    }
+}
+
+static void keep_merged(struct reader *reader, const struct attributes *attributes)
+{
+    ticks length = reader->now - reader->spans.at[reader->call].enter;
+    double own_rate = reader->definitions->ranks.at[reader->rank].ticks_per_second;
+    double inside = (double)value_or(attributes, AT_CALL_TICKS, (uint64_t)MAX_TICKS);
+    if (own_rate > 0)
+        inside *= reader->definitions->ticks_per_second / own_rate;
+    reader->calls.at[reader->call].flags |= CALL_MERGED;
+    reader->calls.at[reader->call].detail = (uint32_t)reader->merged.count;
+    *TABLE_PUSH(&reader->merged) = (struct merged_calls){
+        capped_amount(attributes->value[AT_CALLS]), earlier_of(length, ticks_within_range(inside))};
+}
+
+static void leave_call(struct reader *reader, const struct attributes *attributes)
+{
+    if (attributes->present) {
+        if (has(attributes, AT_EMPTY_POLL))
+            reader->calls.at[reader->call].flags |= CALL_EMPTY_POLL;
+        if (has(attributes, AT_UNFINISHED))
+            reader->calls.at[reader->call].flags |= CALL_UNFINISHED;
+        if (has(attributes, AT_CALLS))
+            keep_merged(reader, attributes);
+        read_call_results(reader, attributes);
+    }
+    const struct place *place = reader_place(reader);
+    if (place->class == ROUTINE_STARTUP && reader->own->startup == NONE) {
+        reader->own->startup = reader->call;
+        reader->own->main_location = reader->location;
+    }
+    close_piece(reader);
+    reader->open_calls.count--;
+    resume(reader, place->outer);
+}
+
+static const struct attributes no_attributes;
+
+static void leave_calls_until(struct reader *reader, OTF2_RegionRef id,
+                              const struct attributes *attributes)
+{
+    size_t count = reader->open_calls.count, above = 0;
+    while (above < count && above < MISNESTING_REACH &&
+           reader->open_calls.at[count - 1 - above].id != id)
+        above++;
+    bool found = above < count && above < MISNESTING_REACH;
+    reader->problems[PROBLEM_MISNESTED] += above > 0 || !found;
+    if (!found)
+        return;
+    while (above--)
+        leave_call(reader, &no_attributes);
+    leave_call(reader, attributes);
+}
+
+/* A phase that is entered again inside itself counts once. */
+static void cross_phase(struct reader *reader, uint32_t region, enum call_flag edge)
+{
+    const struct region_def *def = &reader->definitions->regions.at[region];
+    if (def->kind != REGION_IS_PHASE || reader->rank == NONE)
+        return;
+    uint32_t *inner = map_at(&reader->phase_depths, key_of(def->index, 0, 0));
+    if (edge == CALL_PHASE_BEGIN ? (*inner)++ == NONE : --*inner == NONE)
+        reader_mark(reader, edge, def->index);
+}
+
+static void enter_region(struct reader *reader, OTF2_RegionRef id, uint32_t region)
+{
+    uint32_t context = reader->definitions->regions.at[region].context;
+    if (context == NONE && reader->regions.count)
+        context = reader->regions.at[reader->regions.count - 1].context;
+    *TABLE_PUSH(&reader->regions) = (struct open_region){id, region, context};
+    cross_phase(reader, region, CALL_PHASE_BEGIN);
+}
+
+/* Regions may overlap, so one that is left early does not take those inside it along. */
+static void leave_region(struct reader *reader, OTF2_RegionRef id)
+{
+    size_t count = reader->regions.count;
+    for (size_t above = 0; above < count && above < MISNESTING_REACH; above++) {
+        struct open_region *open = &reader->regions.at[count - 1 - above];
+        if (open->id != id)
+            continue;
+        cross_phase(reader, open->region, CALL_PHASE_END);
+        memmove(open, open + 1, above * sizeof *open);
+        reader->regions.count--;
+        reader->problems[PROBLEM_MISNESTED] += above > 0;
+        return;
+    }
+    reader->problems[PROBLEM_MISNESTED]++;
+}
+
+/* NULL for a region that does not concern the analysis. */
+static const struct region_def *find_region(struct reader *reader, OTF2_RegionRef id)
+{
+    uint32_t region = definitions_index(reader->definitions, REF_REGION, id);
+    reader->problems[PROBLEM_UNDEFINED] += region == NONE;
+    return region == NONE || reader->rank == NONE ? NULL : &reader->definitions->regions.at[region];
+}
+
+static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id)
+{
+    struct reader *reader = data;
+    if (!reader_advance(reader, time))
+        return OTF2_CALLBACK_INTERRUPT;
+    const struct region_def *region = find_region(reader, id);
+    if (!region)
+        return OTF2_CALLBACK_SUCCESS;
+    if (reader->regions.count + reader->open_calls.count >= MAX_NESTING) {
+        reader->too_deep = true;
+        return OTF2_CALLBACK_INTERRUPT;
+    }
+    struct attributes attributes;
+    read_attributes(reader, list, &attributes);
+    if (region->kind == REGION_IS_MPI)
+        enter_call(reader, id, region->index, &attributes);
+    else if (region->kind == REGION_IS_CODE || region->kind == REGION_IS_PHASE)
+        enter_region(reader, id, (uint32_t)(region - reader->definitions->regions.at));
+    else
+        read_marker(reader, region->kind, &attributes);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef id)
+{
+    struct reader *reader = data;
+    if (!reader_advance(reader, time))
+        return OTF2_CALLBACK_INTERRUPT;
+    const struct region_def *region = find_region(reader, id);
+    if (!region)
+        return OTF2_CALLBACK_SUCCESS;
+    if (region->kind == REGION_IS_MPI) {
+        struct attributes attributes;
+        read_attributes(reader, list, &attributes);
+        leave_calls_until(reader, id, &attributes);
+    } else if (region->kind == REGION_IS_CODE || region->kind == REGION_IS_PHASE) {
+        leave_region(reader, id);
+    } else if (region->kind == REGION_IS_HIDDEN) {
+        reader->in_hidden_call = false;
+    }
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_flush(EVENT, OTF2_TimeStamp stop)
+{
+    struct reader *reader = data;
+    if (!reader_advance(reader, time))
+        return OTF2_CALLBACK_INTERRUPT;
+    if (stop < time || stop >= MAX_TICKS)
+        return OTF2_CALLBACK_SUCCESS;
+    struct attributes attributes;
+    read_attributes(reader, list, &attributes);
+    uint64_t cause = value_or(&attributes, AT_PAUSE_CAUSE, 0);
+    struct pause pause = {reader->now, (ticks)stop + 1, cause < PAUSE_CAUSES ? (uint8_t)cause : 0};
+    if (reader->pauses.count > reader->thread->first_pause)
+        pause.start = later_of(pause.start, reader->pauses.at[reader->pauses.count - 1].end);
+    pause.end = later_of(pause.end, pause.start);
+    *TABLE_PUSH(&reader->pauses) = pause;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode note_time(void *data, OTF2_TimeStamp time)
+{
+    return reader_advance(data, time) ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
+}
+
+static OTF2_CallbackCode on_recording(EVENT, OTF2_MeasurementMode mode)
+{
+    ((struct reader *)data)->problems[PROBLEM_RECORDING_OFF] += mode == OTF2_MEASUREMENT_OFF;
+    return note_time(data, time);
+}
+
+/* These only begin or end a location's span. */
+static OTF2_CallbackCode on_program_begin(EVENT, OTF2_StringRef name, uint32_t count,
+                                          const OTF2_StringRef *arguments)
+{
+    (void)name, (void)count, (void)arguments;
+    return note_time(data, time);
+}
+
+static OTF2_CallbackCode on_program_end(EVENT, int64_t status)
+{
+    (void)status;
+    return note_time(data, time);
+}
+
+static OTF2_CallbackCode on_thread_edge(EVENT, OTF2_CommRef contingent, uint64_t sequence)
+{
+    (void)contingent, (void)sequence;
+    return note_time(data, time);
+}
+
+static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef metric, uint8_t count,
+                                   const OTF2_Type *types, const OTF2_MetricValue *values)
+{
+    (void)metric, (void)count, (void)types, (void)values;
+    return note_time(data, time);
+}
+
+void set_call_callbacks(OTF2_EvtReaderCallbacks *callbacks)
+{
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    OTF2_EvtReaderCallbacks_SetBufferFlushCallback(callbacks, on_flush);
+    OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_recording);
+    OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, on_program_begin);
+    OTF2_EvtReaderCallbacks_SetProgramEndCallback(callbacks, on_program_end);
+    OTF2_EvtReaderCallbacks_SetThreadBeginCallback(callbacks, on_thread_edge);
+    OTF2_EvtReaderCallbacks_SetThreadEndCallback(callbacks, on_thread_edge);
+    OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, on_metric);
+}
+
+void reader_finish_location(struct reader *reader)
+{
+    reader->problems[PROBLEM_UNCLOSED] += reader->open_calls.count + reader->regions.count;
+    while (reader->open_calls.count) {
+        reader->calls.at[reader->call].flags |= CALL_UNFINISHED;
+        leave_call(reader, &no_attributes);
+    }
+    while (reader->regions.count)
+        cross_phase(reader, reader->regions.at[--reader->regions.count].region, CALL_PHASE_END);
+    if (reader->now)
+        reader_mark(reader, 0, 0);
+    map_free(&reader->places_known);
+    map_free(&reader->phase_depths);
+}

@@ -1,0 +1,227 @@
+#include "analyzer/read/definitions.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/read/records.h"
+#include "otf2out/format/archive.h"
+
+static const char *const attribute_names[ATTRIBUTE_KINDS] = {
+    [AT_CALL_SITE] = ATTRIBUTE_CALL_SITE,
+    [AT_CALLS] = ATTRIBUTE_CALLS,
+    [AT_CALL_TICKS] = ATTRIBUTE_CALL_TICKS,
+    [AT_EMPTY_POLL] = ATTRIBUTE_EMPTY_POLL,
+    [AT_COMM] = ATTRIBUTE_COMM,
+    [AT_PEER] = ATTRIBUTE_PEER,
+    [AT_TAG] = ATTRIBUTE_TAG,
+    [AT_OUTSIDE_BYTES] = ATTRIBUTE_OUTSIDE_BYTES,
+    [AT_COLLECTIVE_ON] = ATTRIBUTE_COLLECTIVE_ON,
+    [AT_LANE] = ATTRIBUTE_LANE,
+    [AT_SOURCES] = ATTRIBUTE_SOURCES,
+    [AT_PAUSE_CAUSE] = ATTRIBUTE_PAUSE_CAUSE,
+    [AT_OPERATION] = ATTRIBUTE_OPERATION,
+    [AT_UNFINISHED] = ATTRIBUTE_UNFINISHED,
+};
+
+bool define(struct definitions *definitions, enum reference kind, uint64_t id, size_t index)
+{
+    if (definitions_index(definitions, kind, id) != NONE)
+        return false;
+    index_table *low = &definitions->low_references[kind];
+    if (id >= LOW_REFERENCES) {
+        *map_at(&definitions->references, key_of(kind, id, 0)) = (uint32_t)index;
+        return true;
+    }
+    if (id >= low->count)
+        TABLE_EXTEND(low, id + 1 - low->count);
+    low->at[id] = (uint32_t)index + 1;
+    return true;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+const char *intern(struct definitions *definitions, const char *text)
+{
+    char *copy = format_text("%s", text);
+    json_t *valid = json_string(copy);
+    for (char *byte = copy; !valid && *byte; byte++)
+        if (*byte & 0x80)
+            *byte = '?';
+    json_decref(valid);
+
+    char **kept = tsearch(copy, &definitions->texts, compare_texts);
+    if (!kept)
+        give_up("out of memory");
+    if (*kept != copy)
+        free(copy);
+    return *kept;
+}
+
+const char *string_of(const struct records *records, OTF2_StringRef id)
+{
+    uint32_t index = definitions_index(records->definitions, REF_STRING, id);
+    return index != NONE && *records->strings.at[index] ? records->strings.at[index] : NULL;
+}
+
+uint32_t name_index(name_table *names, struct map *known, const char *name)
+{
+    uint32_t *index = map_at(known, key_of((uintptr_t)name, 0, 0));
+    if (*index == NONE) {
+        *index = (uint32_t)names->count;
+        *TABLE_PUSH(names) = name;
+    }
+    return *index;
+}
+
+static void resolve_attributes(const struct records *records)
+{
+    for (size_t i = 0; i < records->attributes.count; i++) {
+        const char *name = string_of(records, records->attributes.at[i].name);
+        for (size_t kind = 0; name && kind < ATTRIBUTE_KINDS; kind++)
+            if (strcmp(name, attribute_names[kind]) == 0)
+                define(records->definitions, REF_ATTRIBUTE, records->attributes.at[i].id, kind);
+    }
+}
+
+static void resolve_files(const struct records *records)
+{
+    struct definitions *definitions = records->definitions;
+    struct map known = {0};
+    for (size_t i = 0; i < records->files.count; i++) {
+        const char *name = string_of(records, records->files.at[i].name);
+        define(definitions, REF_FILE, records->files.at[i].id,
+               name_index(&definitions->files, &known, name ? name : "(unnamed)"));
+    }
+    map_free(&known);
+    for (size_t i = 0; i < records->file_handles.count; i++) {
+        uint32_t file =
+            definitions_index(definitions, REF_FILE, records->file_handles.at[i].target);
+        if (file != NONE)
+            define(definitions, REF_FILE_HANDLE, records->file_handles.at[i].id, file);
+    }
+}
+
+static void keep_property(struct definitions *definitions, const char *name, const char *value)
+{
+    size_t prefix = strlen(ARCHIVE_SETTING_PREFIX);
+    if (strcmp(name, ARCHIVE_FORMAT) == 0) {
+        definitions->is_ours = true;
+    } else if (strcmp(name, ARCHIVE_PROGRAM) == 0) {
+        definitions->program = intern(definitions, value);
+    } else if (strncmp(name, ARCHIVE_SETTING_PREFIX, prefix) == 0) {
+        char *variable = format_text("MPITRACE_%s", name + prefix);
+        *TABLE_PUSH(&definitions->settings) =
+            (struct setting){intern(definitions, variable), intern(definitions, value)};
+        free(variable);
+    }
+}
+
+static void read_anchor(struct definitions *definitions, OTF2_Reader *reader)
+{
+    char *creator = NULL;
+    if (OTF2_Reader_GetCreator(reader, &creator) == OTF2_SUCCESS && creator && *creator)
+        definitions->creator = intern(definitions, creator);
+    free(creator);
+
+    uint32_t count = 0;
+    char **names = NULL;
+    if (OTF2_Reader_GetPropertyNames(reader, &count, &names) != OTF2_SUCCESS)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        char *value = NULL;
+        if (OTF2_Reader_GetProperty(reader, names[i], &value) == OTF2_SUCCESS)
+            keep_property(definitions, names[i], value);
+        free(value);
+    }
+    free(names);
+}
+
+static char *read_records(struct records *records, OTF2_Reader *reader)
+{
+    const struct definitions *definitions = records->definitions;
+    const char *stem = definitions->archive.stem;
+    uint64_t locations = 0;
+    OTF2_Reader_GetNumberOfLocations(reader, &locations);
+    if (locations > MAX_LOCATIONS)
+        return format_text("has %" PRIu64 " locations; the limit is %d", locations, MAX_LOCATIONS);
+    uint64_t bytes = archive_file_bytes(&definitions->archive, ".def");
+    if (bytes == 0)
+        return format_text("its definitions, %s.def, are missing or empty", stem);
+    if (!records_read(records, reader, bytes))
+        return format_text("its definitions, %s.def, are cut short or damaged", stem);
+    if (definitions->ticks_per_second == 0)
+        return format_text("its definitions do not give the clock's resolution");
+    return NULL;
+}
+
+char *definitions_read(const char *path, struct definitions *definitions)
+{
+    *definitions = (struct definitions){0};
+    char *refusal = archive_find(path, &definitions->archive);
+    if (refusal)
+        return refusal;
+    OTF2_Reader *reader = archive_open(&definitions->archive);
+    if (!reader)
+        return format_text("not an OTF2 anchor file, or one that is cut short or damaged");
+
+    struct records records = {.definitions = definitions};
+    refusal = read_records(&records, reader);
+    if (!refusal) {
+        read_anchor(definitions, reader);
+        resolve_attributes(&records);
+        resolve_regions(&records);
+        resolve_ranks(&records);
+        resolve_files(&records);
+    }
+    records_free(&records);
+    OTF2_Reader_Close(reader);
+    return refusal;
+}
+
+void definitions_free(struct definitions *definitions)
+{
+    archive_free(&definitions->archive);
+    TABLE_FREE(&definitions->settings);
+    TABLE_FREE(&definitions->locations);
+    TABLE_FREE(&definitions->ranks);
+    TABLE_FREE(&definitions->nodes);
+    TABLE_FREE(&definitions->regions);
+    TABLE_FREE(&definitions->routines);
+    TABLE_FREE(&definitions->contexts);
+    TABLE_FREE(&definitions->phases);
+    TABLE_FREE(&definitions->groups);
+    TABLE_FREE(&definitions->members);
+    TABLE_FREE(&definitions->comms);
+    TABLE_FREE(&definitions->windows);
+    TABLE_FREE(&definitions->files);
+    for (int kind = 0; kind < REFERENCE_KINDS; kind++)
+        TABLE_FREE(&definitions->low_references[kind]);
+    map_free(&definitions->references);
+    tdestroy(definitions->texts, free);
+}
+
+uint32_t comm_size(const struct definitions *definitions, uint32_t comm)
+{
+    const struct comm_def *def = &definitions->comms.at[comm];
+    const struct group_def *groups = definitions->groups.at;
+    if (groups[def->group].is_self)
+        return 1;
+    return groups[def->group].size + (def->other_group == NONE ? 0 : groups[def->other_group].size);
+}
+
+uint32_t comm_member(const struct definitions *definitions, uint32_t comm, uint32_t position)
+{
+    const struct comm_def *def = &definitions->comms.at[comm];
+    uint32_t size = definitions->groups.at[def->group].size;
+    if (position < size)
+        return group_members(definitions, def->group)[position];
+    return def->other_group == NONE ? NONE
+                                    : group_members(definitions, def->other_group)[position - size];
+}

@@ -1,0 +1,185 @@
+/* An archive's global definitions, in the analyzer's terms. Every process reads them all and
+ * numbers them alike. They do not change after definitions_read, so any thread may use them. */
+#ifndef MPITRACE_READ_DEFINITIONS_H
+#define MPITRACE_READ_DEFINITIONS_H
+
+#include "analyzer/base/map.h"
+#include "analyzer/model/result.h"
+#include "analyzer/read/archive.h"
+
+enum { MAX_LOCATIONS = 1 << 24 };
+
+/* The kinds of OTF2 reference that definitions_index resolves. */
+enum reference {
+    REF_STRING,
+    REF_ATTRIBUTE, /* to an enum attribute */
+    REF_NODE,
+    REF_PROCESS,
+    REF_LOCATION,
+    REF_REGION,
+    REF_SOURCE_LINE,
+    REF_CONTEXT,
+    REF_GROUP,
+    REF_COMM,
+    REF_WINDOW,
+    REF_FILE,
+    REF_FILE_HANDLE, /* to a file */
+    REFERENCE_KINDS
+};
+
+/* The attributes of archive.h. */
+enum attribute {
+    AT_CALL_SITE,
+    AT_CALLS,
+    AT_CALL_TICKS,
+    AT_EMPTY_POLL,
+    AT_COMM,
+    AT_PEER,
+    AT_TAG,
+    AT_OUTSIDE_BYTES,
+    AT_COLLECTIVE_ON,
+    AT_LANE,
+    AT_SOURCES,
+    AT_PAUSE_CAUSE,
+    AT_OPERATION,
+    AT_UNFINISHED,
+    ATTRIBUTE_KINDS
+};
+
+/* What the analysis must know of a routine, beyond its class. */
+enum trait {
+    TRAIT_SYNCHRONOUS = 1 << 0,
+    TRAIT_BUFFERED = 1 << 1,
+    TRAIT_SENDRECV = 1 << 2,
+    TRAIT_PROBE = 1 << 3,
+    TRAIT_FREES_REQUEST = 1 << 4,
+    TRAIT_CLOCK = 1 << 5,
+    TRAIT_NEEDS_ONLY_ONE = 1 << 6, /* of the requests that it is given */
+    TRAIT_PARTLY_COLLECTIVE = 1 << 7,
+    TRAIT_NEIGHBOURS = 1 << 8,
+    TRAIT_WIN_POST = 1 << 9,
+    TRAIT_WIN_START = 1 << 10,
+    TRAIT_WIN_COMPLETE = 1 << 11,
+    TRAIT_WIN_WAIT = 1 << 12,
+    TRAIT_WIN_TEST = 1 << 13
+};
+
+struct routine_def {
+    const char *name;
+    enum routine_class class;
+    unsigned traits;
+};
+
+enum region_kind {
+    REGION_IS_CODE,
+    REGION_IS_PHASE,
+    REGION_IS_MPI,
+    REGION_IS_SKIPPED,
+    REGION_IS_AWAITING,
+    REGION_IS_HIDDEN,
+    REGION_IS_LOST
+};
+
+struct region_def {
+    enum region_kind kind;
+    uint32_t index;   /* of the routine or the phase */
+    uint32_t context; /* for the calls that it encloses, or NONE */
+};
+
+/* A place in the program. */
+struct context_def {
+    const char *function;
+    const char *file;
+    const char *address;
+    uint32_t line;
+    bool approximate_line;
+    uint32_t caller; /* an earlier context, or NONE */
+};
+
+struct location_def {
+    OTF2_LocationRef id;
+    uint64_t declared_events;
+    uint32_t rank; /* or NONE */
+};
+
+struct rank_def {
+    uint32_t first_location; /* the one that the MPI group names */
+    uint32_t end_location;
+    uint32_t node;
+    const char *ending;
+    double ticks_per_second; /* of its own clock, or 0 */
+    double call_cost_s;
+    double call_cost_inside_s;
+    double clock_error_s;
+};
+
+struct group_def {
+    size_t first_member; /* in `members` */
+    uint32_t size;
+    bool is_self;
+    bool global_ranks; /* events name its members by their rank in MPI_COMM_WORLD */
+};
+
+struct comm_def {
+    const char *name;
+    OTF2_CommRef id;
+    uint32_t group;
+    uint32_t other_group; /* of an intercommunicator, else NONE */
+};
+
+typedef TABLE(const char *) name_table;
+
+struct definitions {
+    struct archive archive;
+    double ticks_per_second;
+    uint64_t offset_ticks;
+    uint64_t offset_unix_ns; /* the date of offset_ticks, or 0 */
+    bool is_ours;
+    const char *creator;
+    const char *program;
+    TABLE(struct setting) settings;
+
+    TABLE(struct location_def) locations; /* by rank; those of no rank come last */
+    TABLE(struct rank_def) ranks;
+    name_table nodes;
+    TABLE(struct region_def) regions;
+    TABLE(struct routine_def) routines;
+    TABLE(struct context_def) contexts;
+    name_table phases;
+    TABLE(struct group_def) groups; /* MPI's only, as are the comms, windows and files */
+    index_table members;            /* ranks */
+    TABLE(struct comm_def) comms;
+    uint32_t everyone;   /* a comm of all ranks, in which MPI_Finalize is matched */
+    index_table windows; /* their comms */
+    name_table files;
+
+    index_table low_references[REFERENCE_KINDS]; /* index + 1, for the usual small ids */
+    struct map references;
+    void *texts; /* a tsearch tree that owns the strings: equal ones are one pointer */
+};
+
+char *definitions_read(const char *path, struct definitions *definitions);
+void definitions_free(struct definitions *definitions);
+
+enum { LOW_REFERENCES = 1 << 16 };
+
+/* NONE for what is undefined, or of no concern to MPI. */
+static inline uint32_t definitions_index(const struct definitions *definitions, enum reference kind,
+                                         uint64_t id)
+{
+    const index_table *low = &definitions->low_references[kind];
+    if (id < low->count)
+        return low->at[id] - 1;
+    return map_find(&definitions->references, key_of(kind, id, 0));
+}
+
+static inline const uint32_t *group_members(const struct definitions *definitions, uint32_t group)
+{
+    return definitions->members.at + definitions->groups.at[group].first_member;
+}
+
+/* Both groups of an intercommunicator together. */
+uint32_t comm_size(const struct definitions *definitions, uint32_t comm);
+uint32_t comm_member(const struct definitions *definitions, uint32_t comm, uint32_t position);
+
+#endif

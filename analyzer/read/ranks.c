@@ -1,0 +1,227 @@
+/* Works out which locations make up which rank, and who belongs to each communicator. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/read/records.h"
+#include "otf2out/format/archive.h"
+
+struct placed_location {
+    struct location_def def;
+    bool leads; /* stands for its rank */
+    uint32_t process;
+};
+
+struct resolver {
+    const struct records *records;
+    struct definitions *definitions;
+    TABLE(struct placed_location) locations;
+    uint32_t *rank_of_process;
+};
+
+static void add_rank(struct resolver *resolver, uint32_t location_index)
+{
+    struct definitions *definitions = resolver->definitions;
+    uint32_t rank = (uint32_t)definitions->ranks.count;
+    *TABLE_PUSH(&definitions->ranks) = (struct rank_def){.node = NONE};
+    if (location_index == NONE || resolver->locations.at[location_index].leads)
+        return;
+    struct placed_location *location = &resolver->locations.at[location_index];
+    location->def.rank = rank;
+    location->leads = true;
+    if (location->process != NONE && resolver->rank_of_process[location->process] == NONE)
+        resolver->rank_of_process[location->process] = rank;
+}
+
+static void find_ranks(struct resolver *resolver)
+{
+    const struct records *records = resolver->records;
+    for (size_t i = 0; i < records->groups.count; i++) {
+        const struct group_record *group = &records->groups.at[i];
+        if (group->type != OTF2_GROUP_TYPE_COMM_LOCATIONS || group->size == 0)
+            continue;
+        for (uint32_t k = 0; k < group->size; k++)
+            add_rank(resolver, definitions_index(resolver->definitions, REF_LOCATION,
+                                                 records->members.at[group->first_member + k]));
+        return;
+    }
+    /* MPI calls without an MPI group still have times: each process is a rank. */
+    for (uint32_t i = 0; resolver->definitions->routines.count && i < resolver->locations.count;
+         i++) {
+        uint32_t process = resolver->locations.at[i].process;
+        if (process == NONE || resolver->rank_of_process[process] == NONE)
+            add_rank(resolver, i);
+    }
+}
+
+static int compare_locations(const void *left, const void *right)
+{
+    const struct placed_location *a = left, *b = right;
+    if (a->def.rank != b->def.rank)
+        return a->def.rank < b->def.rank ? -1 : 1;
+    if (a->leads != b->leads)
+        return a->leads ? -1 : 1;
+    return (a->def.id > b->def.id) - (a->def.id < b->def.id);
+}
+
+static void order_locations(struct resolver *resolver)
+{
+    struct definitions *definitions = resolver->definitions;
+    struct placed_location *locations = resolver->locations.at;
+    size_t count = resolver->locations.count;
+    for (size_t i = 0; i < count; i++)
+        if (!locations[i].leads && locations[i].process != NONE)
+            locations[i].def.rank = resolver->rank_of_process[locations[i].process];
+    if (count)
+        qsort(locations, count, sizeof *locations, compare_locations);
+    for (size_t i = 0; i < count; i++)
+        *TABLE_PUSH(&definitions->locations) = locations[i].def;
+
+    uint32_t next = 0;
+    for (uint32_t rank = 0; rank < definitions->ranks.count; rank++) {
+        definitions->ranks.at[rank].first_location = next;
+        while (next < count && locations[next].def.rank == rank)
+            next++;
+        definitions->ranks.at[rank].end_location = next;
+    }
+}
+
+static void assign_nodes(const struct resolver *resolver)
+{
+    const struct records *records = resolver->records;
+    struct definitions *definitions = resolver->definitions;
+    for (size_t i = 0; i < records->nodes.count; i++)
+        define(definitions, REF_NODE, records->nodes.at[i].id, i);
+    struct map known = {0};
+    for (size_t i = 0; i < definitions->ranks.count; i++) {
+        struct rank_def *rank = &definitions->ranks.at[i];
+        uint32_t process = NONE, node = NONE;
+        if (rank->first_location < rank->end_location)
+            process = resolver->locations.at[rank->first_location].process;
+        if (process != NONE)
+            node = definitions_index(definitions, REF_NODE, records->processes.at[process].detail);
+        const char *name = node == NONE ? NULL : string_of(records, records->nodes.at[node].name);
+        rank->node = name_index(&definitions->nodes, &known, name ? name : "(unnamed)");
+    }
+    map_free(&known);
+}
+
+static void apply_property(const struct records *records, const struct property_record *property,
+                           struct rank_def *rank)
+{
+    const char *name = string_of(records, property->name);
+    if (name && property->type == OTF2_TYPE_STRING && strcmp(name, RANK_ENDING) == 0)
+        rank->ending = string_of(records, property->value.stringRef);
+    if (!name || property->type != OTF2_TYPE_DOUBLE)
+        return;
+    double value = property->value.float64;
+    if (strcmp(name, RANK_TICKS_PER_SECOND) == 0 && value >= 1 && value < 1e18)
+        rank->ticks_per_second = value;
+    if (!(value >= 0 && value < 1))
+        return;
+    if (strcmp(name, RANK_CALL_COST_S) == 0)
+        rank->call_cost_s = value;
+    if (strcmp(name, RANK_CALL_COST_INSIDE_S) == 0)
+        rank->call_cost_inside_s = value;
+    if (strcmp(name, RANK_CLOCK_ERROR_S) == 0)
+        rank->clock_error_s = value;
+}
+
+static void apply_properties(const struct resolver *resolver)
+{
+    const struct records *records = resolver->records;
+    for (size_t i = 0; i < records->process_properties.count; i++) {
+        const struct property_record *property = &records->process_properties.at[i];
+        uint32_t process = definitions_index(resolver->definitions, REF_PROCESS, property->owner);
+        if (process != NONE && resolver->rank_of_process[process] != NONE)
+            apply_property(records, property,
+                           &resolver->definitions->ranks.at[resolver->rank_of_process[process]]);
+    }
+}
+
+static struct group_def add_everyone(struct definitions *definitions)
+{
+    struct group_def group = {definitions->members.count, (uint32_t)definitions->ranks.count, false,
+                              true};
+    for (uint32_t rank = 0; rank < group.size; rank++)
+        *TABLE_PUSH(&definitions->members) = rank;
+    return group;
+}
+
+static void resolve_group(const struct records *records, const struct group_record *record)
+{
+    struct definitions *definitions = records->definitions;
+    struct group_def group = {definitions->members.count, record->size,
+                              record->type == OTF2_GROUP_TYPE_COMM_SELF,
+                              record->flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS};
+    if (group.is_self)
+        group.size = 0;
+    for (uint32_t i = 0; i < group.size; i++) {
+        uint64_t member = records->members.at[record->first_member + i];
+        *TABLE_PUSH(&definitions->members) =
+            member < definitions->ranks.count ? (uint32_t)member : NONE;
+    }
+    if (group.global_ranks && !group.is_self && group.size == 0)
+        group = definitions->groups.at[0];
+    if (define(definitions, REF_GROUP, record->id, definitions->groups.count))
+        *TABLE_PUSH(&definitions->groups) = group;
+}
+
+static void resolve_comms(const struct records *records)
+{
+    struct definitions *definitions = records->definitions;
+    *TABLE_PUSH(&definitions->groups) = add_everyone(definitions);
+    for (size_t i = 0; i < records->groups.count; i++)
+        if (records->groups.at[i].type == OTF2_GROUP_TYPE_COMM_GROUP ||
+            records->groups.at[i].type == OTF2_GROUP_TYPE_COMM_SELF)
+            resolve_group(records, &records->groups.at[i]);
+    /* Some writers give MPI_COMM_WORLD the list of locations itself. */
+    for (size_t i = 0; i < records->groups.count; i++)
+        if (records->groups.at[i].type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+            define(definitions, REF_GROUP, records->groups.at[i].id, 0);
+
+    for (size_t i = 0; i < records->comms.count; i++) {
+        const struct comm_record *record = &records->comms.at[i];
+        struct comm_def comm = {string_of(records, record->name), record->id,
+                                definitions_index(definitions, REF_GROUP, record->group),
+                                definitions_index(definitions, REF_GROUP, record->other_group)};
+        bool whole = comm.group != NONE &&
+                     (comm.other_group != NONE || record->other_group == OTF2_UNDEFINED_GROUP);
+        if (whole && define(definitions, REF_COMM, record->id, definitions->comms.count))
+            *TABLE_PUSH(&definitions->comms) = comm;
+    }
+    definitions->everyone = (uint32_t)definitions->comms.count;
+    *TABLE_PUSH(&definitions->comms) = (struct comm_def){"all ranks", NONE, 0, NONE};
+
+    for (size_t i = 0; i < records->windows.count; i++) {
+        const struct link_record *window = &records->windows.at[i];
+        uint32_t comm = definitions_index(definitions, REF_COMM, window->target);
+        if (comm != NONE && define(definitions, REF_WINDOW, window->id, definitions->windows.count))
+            *TABLE_PUSH(&definitions->windows) = comm;
+    }
+}
+
+void resolve_ranks(struct records *records)
+{
+    struct definitions *definitions = records->definitions;
+    struct resolver resolver = {.records = records, .definitions = definitions};
+    resolver.rank_of_process = allocate(records->processes.count, sizeof(uint32_t));
+    for (size_t i = 0; i < records->processes.count; i++) {
+        define(definitions, REF_PROCESS, records->processes.at[i].id, i);
+        resolver.rank_of_process[i] = NONE;
+    }
+    for (size_t i = 0; i < records->locations.count; i++) {
+        const struct location_record *record = &records->locations.at[i];
+        if (define(definitions, REF_LOCATION, record->id, resolver.locations.count))
+            *TABLE_PUSH(&resolver.locations) = (struct placed_location){
+                .def = {record->id, record->events, NONE},
+                .process = definitions_index(definitions, REF_PROCESS, record->process)};
+    }
+    find_ranks(&resolver);
+    order_locations(&resolver);
+    assign_nodes(&resolver);
+    apply_properties(&resolver);
+    resolve_comms(records);
+    free(resolver.rank_of_process);
+    TABLE_FREE(&resolver.locations);
+}

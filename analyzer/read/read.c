@@ -1,0 +1,337 @@
+#include "analyzer/read/read.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/team.h"
+#include "analyzer/read/reader.h"
+
+enum { EVENTS_PER_STEP = 1 << 18 };
+#define READING_SHARE 0.5 /* of the whole analysis, for the progress bar */
+
+struct reading {
+    struct trace *trace;
+    struct reader *readers;
+    unsigned *worker_of_location;
+    OTF2_EvtReaderCallbacks *callbacks;
+    uint64_t events_declared;
+    _Atomic uint64_t events_read;
+    atomic_flag showing_progress;
+};
+
+static void count_events(struct reading *reading, uint64_t events)
+{
+    reading->events_read += events;
+    if (atomic_flag_test_and_set(&reading->showing_progress))
+        return;
+    uint64_t done = reading->events_read;
+    if (done < reading->events_declared)
+        trace_progress(reading->trace, "reading",
+                       READING_SHARE * (double)done / (double)reading->events_declared);
+    atomic_flag_clear(&reading->showing_progress);
+}
+
+/* These hold the location's clock offsets and id mappings. Not every archive has them. */
+static void read_local_definitions(struct reader *reader, OTF2_Reader *archive, OTF2_LocationRef id)
+{
+    uint64_t bytes = archive_file_bytes(&reader->definitions->archive, "/%" PRIu64 ".def", id);
+    if (bytes == 0 || OTF2_Reader_OpenDefFiles(archive) != OTF2_SUCCESS)
+        return;
+    OTF2_DefReader *source = OTF2_Reader_GetDefReader(archive, id);
+    uint64_t found = 0;
+    if (!source ||
+        OTF2_Reader_ReadLocalDefinitions(archive, source, bytes, &found) != OTF2_SUCCESS ||
+        found >= bytes)
+        reader->problems[PROBLEM_LOCAL_DEFINITIONS]++;
+    if (source)
+        OTF2_Reader_CloseDefReader(archive, source);
+}
+
+/* The declared number of events cannot end the reading: EZTrace always declares 2. */
+static uint64_t read_file(struct reading *reading, struct reader *reader, OTF2_Reader *archive,
+                          OTF2_LocationRef id, uint64_t bytes)
+{
+    OTF2_EvtReader *source = NULL;
+    if (OTF2_Reader_SelectLocation(archive, id) == OTF2_SUCCESS) {
+        read_local_definitions(reader, archive, id);
+        if (OTF2_Reader_OpenEvtFiles(archive) == OTF2_SUCCESS)
+            source = OTF2_Reader_GetEvtReader(archive, id);
+    }
+    reader->damaged = !source;
+    if (source)
+        OTF2_Reader_RegisterEvtCallbacks(archive, source, reading->callbacks, reader);
+    uint64_t total = 0, step = EVENTS_PER_STEP;
+    while (!reader->damaged && step == EVENTS_PER_STEP) {
+        step = 0;
+        if (OTF2_Reader_ReadLocalEvents(archive, source, EVENTS_PER_STEP, &step) != OTF2_SUCCESS ||
+            total + step > bytes)
+            reader->damaged = true;
+        total += step;
+        count_events(reading, step);
+        if (reader->calls.count > MAX_NODES - 4 * EVENTS_PER_STEP)
+            give_up("too many calls for one process; spread the analysis with mpirun");
+    }
+    return total;
+}
+
+static uint64_t read_location(struct reading *reading, struct reader *reader, uint32_t location)
+{
+    const struct location_def *def = &reader->definitions->locations.at[location];
+    struct thread *thread = &reading->trace->threads[location];
+    *thread = (struct thread){.first_call = (uint32_t)reader->calls.count,
+                              .first_place = (uint32_t)reader->places.count,
+                              .first_pause = reader->pauses.count};
+    reader->location = location;
+    reader->thread = thread;
+    reader->now = 0;
+    reader->call = NONE;
+    reader->in_hidden_call = false;
+
+    uint64_t events = 0;
+    uint64_t bytes = archive_file_bytes(&reader->definitions->archive, "/%" PRIu64 ".evt", def->id);
+    OTF2_Reader *archive = bytes ? archive_open(&reader->definitions->archive) : NULL;
+    if (archive) {
+        events = read_file(reading, reader, archive, def->id, bytes);
+        reader->problems[PROBLEM_EVENTS_CUT] += reader->damaged || events < def->declared_events;
+        OTF2_Reader_Close(archive);
+    } else {
+        reader->problems[PROBLEM_EVENTS_MISSING] += def->declared_events > 0;
+    }
+    reader_finish_location(reader);
+
+    thread->end_call = (uint32_t)reader->calls.count;
+    thread->end_place = (uint32_t)reader->places.count;
+    thread->end_pause = reader->pauses.count;
+    if (reader->now) {
+        reader->start = earlier_of(reader->start, reader->spans.at[thread->first_call].enter);
+        reader->end = later_of(reader->end, reader->now);
+    }
+    return events;
+}
+
+/* A unit is a rank with all its locations or, from end_rank on, one location of no rank. */
+static void read_unit(void *context, unsigned worker, uint32_t unit)
+{
+    struct reading *reading = context;
+    struct trace *trace = reading->trace;
+    struct reader *reader = &reading->readers[worker];
+    struct own_rank nobody;
+    uint32_t first = trace->end_location - 1 - (unit - trace->end_rank), end = first + 1;
+    reader->rank = unit < trace->end_rank ? unit : NONE;
+    reader->own = unit < trace->end_rank ? &trace->ranks[unit] : &nobody;
+    if (reader->rank != NONE) {
+        first = trace->definitions.ranks.at[unit].first_location;
+        end = trace->definitions.ranks.at[unit].end_location;
+    }
+    *reader->own = (struct own_rank){reader->operations.count, 0, first, NONE, NONE};
+    reader->lost_at = 0;
+    memset(reader->problems, 0, sizeof reader->problems);
+
+    uint64_t events = 0, callers = 0;
+    for (uint32_t location = first; location < end && !reader->too_deep; location++) {
+        reading->worker_of_location[location] = worker;
+        events += read_location(reading, reader, location);
+        if (trace->threads[location].called_mpi && callers++ == 0 && reader->own->startup == NONE)
+            reader->own->main_location = location;
+    }
+    reader_finish_rank(reader);
+    reader->own = NULL;
+
+    struct tally *tally = &trace->tallies[worker];
+    struct row *row = TALLY(tally, TOPIC_RANK, reader->rank);
+    row->sum[0] += events;
+    row->sum[1] += callers;
+    row->sum[2] += reader->rank != NONE && trace->ranks[unit].shutdown != NONE;
+    for (int problem = 0; problem < PROBLEMS; problem++)
+        note_problem(tally, problem, reader->rank, reader->problems[problem]);
+}
+
+/* Returns the number of locations of no rank, which go to the last process. */
+static uint32_t choose_block(struct trace *trace)
+{
+    const struct definitions *definitions = &trace->definitions;
+    uint64_t ranks = definitions->ranks.count, self = team_self(), size = team_size();
+    uint32_t ranked = ranks ? definitions->ranks.at[ranks - 1].end_location : 0;
+    trace->first_rank = (uint32_t)((self * ranks + size - 1) / size);
+    trace->end_rank = (uint32_t)(((self + 1) * ranks + size - 1) / size);
+    trace->first_location = trace->first_rank < ranks
+                                ? definitions->ranks.at[trace->first_rank].first_location
+                                : ranked;
+    trace->end_location =
+        trace->end_rank < ranks ? definitions->ranks.at[trace->end_rank].first_location : ranked;
+    uint32_t unranked = self == size - 1 ? (uint32_t)definitions->locations.count - ranked : 0;
+    trace->end_location += unranked;
+    return unranked;
+}
+
+/* Where one worker's items start in the joined tables. */
+struct offsets {
+    uint32_t call, merged, place;
+    size_t pause, operation;
+};
+
+static void append(struct table *all, struct table *part, size_t item_bytes)
+{
+    if (!all->data) {
+        *all = *part;
+        *part = (struct table){0};
+    } else if (part->count) {
+        memcpy(table_extend(all, part->count, item_bytes), part->data, part->count * item_bytes);
+    }
+    table_free(part);
+}
+
+#define APPEND(all, part) append(&(all)->raw, &(part)->raw, sizeof *(part)->at)
+
+static uint32_t moved(uint32_t index, uint32_t offset)
+{
+    return index == NONE ? NONE : index + offset;
+}
+
+static void renumber(struct reader *reader, struct offsets at)
+{
+    for (size_t i = 0; i < reader->calls.count; i++) {
+        reader->calls.at[i].place += at.place;
+        if (reader->calls.at[i].flags & CALL_MERGED)
+            reader->calls.at[i].detail += at.merged;
+    }
+    for (size_t i = 0; i < reader->places.count; i++)
+        reader->places.at[i].outer = moved(reader->places.at[i].outer, at.place);
+    for (size_t i = 0; i < reader->operations.count; i++) {
+        reader->operations.at[i].post += at.call;
+        reader->operations.at[i].done = moved(reader->operations.at[i].done, at.call);
+    }
+}
+
+static struct offsets take_tables(struct trace *trace, struct reader *reader)
+{
+    if (trace->calls.count + reader->calls.count >= MAX_NODES ||
+        trace->operations.count + reader->operations.count >= MAX_NODES)
+        give_up("too many calls for one process; spread the analysis with mpirun");
+    struct offsets at = {(uint32_t)trace->calls.count, (uint32_t)trace->merged.count,
+                         (uint32_t)trace->places.count, trace->pauses.count,
+                         trace->operations.count};
+    if (at.call)
+        renumber(reader, at);
+    APPEND(&trace->calls, &reader->calls);
+    APPEND(&trace->measured.spans, &reader->spans);
+    APPEND(&trace->merged, &reader->merged);
+    APPEND(&trace->places, &reader->places);
+    APPEND(&trace->pauses, &reader->pauses);
+    APPEND(&trace->operations, &reader->operations);
+    TABLE_FREE(&reader->regions);
+    TABLE_FREE(&reader->open_calls);
+    return at;
+}
+
+static void join_tables(struct reading *reading)
+{
+    struct trace *trace = reading->trace;
+    struct offsets *offsets = allocate(trace->workers, sizeof *offsets);
+    for (unsigned worker = 0; worker < trace->workers; worker++)
+        offsets[worker] = take_tables(trace, &reading->readers[worker]);
+    trace->call_count = (uint32_t)trace->calls.count;
+
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        struct offsets at = offsets[reading->worker_of_location[location]];
+        struct thread *thread = &trace->threads[location];
+        thread->first_call += at.call;
+        thread->end_call += at.call;
+        thread->first_place += at.place;
+        thread->end_place += at.place;
+        thread->first_pause += at.pause;
+        thread->end_pause += at.pause;
+        uint32_t rank = rank_of_location(trace, location);
+        if (rank == NONE || trace->definitions.ranks.at[rank].first_location != location)
+            continue;
+        struct own_rank *own = &trace->ranks[rank];
+        own->first_operation += at.operation;
+        own->end_operation += at.operation;
+        own->startup = moved(own->startup, at.call);
+        own->shutdown = moved(own->shutdown, at.call);
+    }
+    free(offsets);
+}
+
+/* Gives the sites of all processes the same numbers everywhere. */
+static void number_sites(struct trace *trace)
+{
+    struct tally own = {0};
+    for (size_t i = 0; i < trace->places.count; i++)
+        if (trace->places.at[i].routine != NONE)
+            TALLY(&own, TOPIC_SITE, trace->places.at[i].routine, trace->places.at[i].context);
+    struct tally all = tally_collect(&own, 1);
+    struct mail mail = mail_open(sizeof(struct site_key));
+    for (uint32_t process = 0; process < team_size(); process++)
+        for (size_t i = 0; i < all.rows.count; i++)
+            *MAIL_POST(&mail, process, struct site_key) =
+                (struct site_key){all.rows.at[i].key.id[0], all.rows.at[i].key.id[1]};
+    tally_free(&all);
+    mail_exchange(&mail);
+    append(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
+    mail_close(&mail);
+
+    struct map numbers = {0};
+    for (uint32_t i = 0; i < trace->sites.count; i++)
+        *map_at(&numbers, key_of(trace->sites.at[i].routine, trace->sites.at[i].context, 0)) = i;
+    for (size_t i = 0; i < trace->places.count; i++) {
+        struct place *place = &trace->places.at[i];
+        place->site = map_find(&numbers, key_of(place->routine, place->context, 0));
+    }
+    map_free(&numbers);
+}
+
+static char *conclude(struct reading *reading)
+{
+    struct trace *trace = reading->trace;
+    ticks start = MAX_TICKS, end = 0;
+    bool too_deep = false;
+    for (unsigned worker = 0; worker < trace->workers; worker++) {
+        start = earlier_of(start, reading->readers[worker].start);
+        end = later_of(end, reading->readers[worker].end);
+        too_deep |= reading->readers[worker].too_deep;
+    }
+    trace->start = team_min(start);
+    trace->end = team_max(end);
+    if (team_max(too_deep))
+        return format_text("its regions nest deeper than the limit of %d", MAX_NESTING);
+    if (trace->end == 0)
+        return format_text("no event can be read from %s/", trace->definitions.archive.stem);
+    number_sites(trace);
+    return NULL;
+}
+
+char *read_events(struct trace *trace)
+{
+    const struct definitions *definitions = &trace->definitions;
+    uint32_t unranked = choose_block(trace);
+    trace->ranks = allocate(definitions->ranks.count, sizeof *trace->ranks);
+    trace->threads = allocate(definitions->locations.count, sizeof *trace->threads);
+    struct reading reading = {.trace = trace,
+                              .readers = allocate(trace->workers, sizeof(struct reader)),
+                              .worker_of_location =
+                                  allocate(definitions->locations.count, sizeof(unsigned)),
+                              .callbacks = OTF2_EvtReaderCallbacks_New(),
+                              .showing_progress = ATOMIC_FLAG_INIT};
+    for (unsigned worker = 0; worker < trace->workers; worker++)
+        reading.readers[worker] =
+            (struct reader){.trace = trace, .definitions = definitions, .start = MAX_TICKS};
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
+        reading.events_declared += definitions->locations.at[location].declared_events;
+    set_call_callbacks(reading.callbacks);
+    set_message_callbacks(reading.callbacks);
+    set_one_sided_callbacks(reading.callbacks);
+    set_file_callbacks(reading.callbacks);
+
+    workers_run(trace->workers, trace->first_rank, trace->end_rank + unranked, read_unit, &reading);
+    join_tables(&reading);
+    char *refusal = conclude(&reading);
+
+    OTF2_EvtReaderCallbacks_Delete(reading.callbacks);
+    free(reading.worker_of_location);
+    free(reading.readers);
+    return refusal;
+}

@@ -1,0 +1,130 @@
+/* The state of one worker while it reads, and what its event callbacks share. Private to read/.
+ *
+ * A worker fills tables of its own, with numbers of its own, and read.c joins them afterwards.
+ */
+#ifndef MPITRACE_READ_READER_H
+#define MPITRACE_READ_READER_H
+
+#include "analyzer/trace/trace.h"
+
+/* The parameters that every event callback starts with. */
+#define EVENT                                                                                      \
+    OTF2_LocationRef location __attribute__((unused)), OTF2_TimeStamp time,                        \
+        uint64_t position __attribute__((unused)), void *data,                                     \
+        OTF2_AttributeList *list __attribute__((unused))
+
+struct open_region {
+    OTF2_RegionRef id;
+    uint32_t region;
+    uint32_t context; /* its own, or that of the nearest region around it that has one */
+};
+
+struct open_call {
+    OTF2_RegionRef id;
+    uint32_t first_piece;
+    size_t first_operation;
+};
+
+struct attributes {
+    unsigned present; /* a bit for each enum attribute */
+    uint64_t value[ATTRIBUTE_KINDS];
+};
+
+struct reader {
+    struct trace *trace;
+    const struct definitions *definitions;
+    TABLE(struct call) calls;
+    TABLE(struct span) spans;
+    TABLE(struct merged_calls) merged;
+    TABLE(struct place) places;
+    TABLE(struct pause) pauses;
+    operation_table operations;
+    ticks start, end;
+    bool too_deep;
+
+    /* Of the rank being read. */
+    uint32_t rank;
+    struct own_rank *own;
+    struct map posted;    /* requests, locks and file operations, to their operation */
+    struct map completed; /* requests whose start may be on a thread that is not read yet */
+    struct map sides;     /* intercommunicators, to the group that is remote from here */
+    ticks lost_at;        /* or 0 */
+    uint64_t problems[PROBLEMS];
+
+    /* Of the location being read. */
+    uint32_t location;
+    struct thread *thread;
+    ticks now;
+    bool damaged;
+    uint32_t call; /* the piece of a call that is open, or NONE */
+    bool in_hidden_call;
+    TABLE(struct open_region) regions;
+    TABLE(struct open_call) open_calls;
+    struct map places_known;
+    struct map phase_depths;
+    WORKER_PADDING;
+};
+
+void reader_mark(struct reader *reader, uint32_t flags, uint32_t detail);
+
+/* Moves to an event's time. False if it cannot be one: then the file is damaged from here on. */
+static inline bool reader_advance(struct reader *reader, OTF2_TimeStamp time)
+{
+    if (time >= MAX_TICKS || (ticks)time + 1 < reader->now) {
+        reader->damaged = true;
+        return false;
+    }
+    bool is_first = reader->now == 0;
+    reader->now = (ticks)time + 1;
+    if (is_first)
+        reader_mark(reader, 0, 0);
+    return true;
+}
+
+static inline bool has(const struct attributes *attributes, enum attribute attribute)
+{
+    return attributes->present >> attribute & 1;
+}
+
+static inline uint64_t value_or(const struct attributes *attributes, enum attribute attribute,
+                                uint64_t fallback)
+{
+    return has(attributes, attribute) ? attributes->value[attribute] : fallback;
+}
+
+static inline uint64_t capped_amount(uint64_t amount)
+{
+    return amount < MAX_AMOUNT ? amount : MAX_AMOUNT;
+}
+
+/* calls.c */
+void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
+                     struct attributes *attributes);
+void set_call_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void reader_finish_location(struct reader *reader);
+/* The place of the open call; outside any, one with no traits and of no class. */
+const struct place *reader_place(const struct reader *reader);
+void reader_set_comm(struct reader *reader, uint32_t comm);
+
+/* operations.c */
+enum request_space { SPACE_REQUEST, SPACE_LOCK, SPACE_EPOCH, SPACE_FILE };
+/* An operation that the open call starts and completes. The pointers last until the next one. */
+struct operation_record *reader_add(struct reader *reader, enum operation_kind kind);
+struct operation_record *reader_post(struct reader *reader, struct key request);
+struct operation_record *reader_complete(struct reader *reader, struct key request);
+/* NONE, and a problem noted, if the definitions do not have it. */
+uint32_t reader_comm(struct reader *reader, uint64_t id);
+uint32_t reader_peer(struct reader *reader, uint32_t comm, uint32_t rank_in_comm);
+void reader_finish_rank(struct reader *reader);
+
+/* messages.c */
+void set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+/* What our attributes say on a marker region, and on the LEAVE of a call. */
+void read_marker(struct reader *reader, enum region_kind kind, const struct attributes *attributes);
+void read_call_results(struct reader *reader, const struct attributes *attributes);
+
+/* one_sided.c, files.c */
+void set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+void set_file_callbacks(OTF2_EvtReaderCallbacks *callbacks);
+
+#endif

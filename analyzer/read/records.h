@@ -1,0 +1,97 @@
+/* Global definition records as the archive has them. They may come in any order, twice, or name
+ * what is never defined, so they are all kept before any is resolved. Private to read/. */
+#ifndef MPITRACE_READ_RECORDS_H
+#define MPITRACE_READ_RECORDS_H
+
+#include "analyzer/read/definitions.h"
+
+struct named_record {
+    uint32_t id;
+    OTF2_StringRef name;
+    uint32_t detail; /* the line of a source line, the node of a process */
+};
+
+struct location_record {
+    OTF2_LocationRef id;
+    uint64_t events;
+    OTF2_LocationGroupRef process;
+};
+
+struct region_record {
+    OTF2_RegionRef id;
+    OTF2_StringRef name;
+    OTF2_StringRef file;
+    uint32_t line;
+    OTF2_RegionRole role;
+    OTF2_Paradigm paradigm;
+};
+
+struct context_record {
+    OTF2_CallingContextRef id;
+    OTF2_RegionRef region;
+    OTF2_SourceCodeLocationRef source_line;
+    OTF2_CallingContextRef parent;
+};
+
+struct property_record {
+    uint32_t owner;
+    OTF2_StringRef name;
+    OTF2_Type type;
+    OTF2_AttributeValue value;
+};
+
+struct group_record {
+    OTF2_GroupRef id;
+    OTF2_GroupType type;
+    OTF2_GroupFlag flags;
+    size_t first_member;
+    uint32_t size;
+};
+
+struct comm_record {
+    OTF2_CommRef id;
+    OTF2_StringRef name;
+    OTF2_GroupRef group;
+    OTF2_GroupRef other_group;
+};
+
+/* A window and its communicator, or a file handle and its file. */
+struct link_record {
+    uint32_t id;
+    uint32_t target;
+};
+
+typedef TABLE(struct named_record) named_records;
+typedef TABLE(struct property_record) property_records;
+
+struct records {
+    struct definitions *definitions;
+    name_table strings;
+    named_records attributes, nodes, processes, source_lines, files;
+    TABLE(struct location_record) locations;
+    TABLE(struct region_record) regions;
+    TABLE(struct context_record) contexts;
+    property_records process_properties, context_properties;
+    TABLE(struct group_record) groups; /* MPI's only */
+    TABLE(uint64_t) members;
+    TABLE(struct comm_record) comms;
+    TABLE(struct link_record) windows, file_handles;
+};
+
+/* False if the definitions end early or do not decode. */
+bool records_read(struct records *records, OTF2_Reader *reader, uint64_t file_bytes);
+void records_free(struct records *records);
+
+/* The first definition of an id holds. Returns whether this was it. */
+bool define(struct definitions *definitions, enum reference kind, uint64_t id, size_t index);
+/* The one copy of a text, as valid UTF-8. */
+const char *intern(struct definitions *definitions, const char *text);
+/* NULL if undefined or empty. */
+const char *string_of(const struct records *records, OTF2_StringRef id);
+/* The index of an interned name in a table, to which it is added if new. */
+uint32_t name_index(name_table *names, struct map *known, const char *name);
+
+void resolve_regions(struct records *records);
+void resolve_ranks(struct records *records);
+
+#endif

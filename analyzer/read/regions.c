@@ -1,0 +1,190 @@
+/* Sorts regions into MPI routines, phases and other code, and resolves places in the program. */
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/read/records.h"
+#include "otf2out/format/archive.h"
+
+static const struct {
+    const char *pattern;
+    enum trait trait;
+} traits[] = {
+    {"MPI_@(Ssend|Issend)?(_c)", TRAIT_SYNCHRONOUS},
+    {"MPI_@(Bsend|Ibsend)?(_c)", TRAIT_BUFFERED},
+    {"MPI_Sendrecv*", TRAIT_SENDRECV},
+    {"MPI_@(Probe|Mprobe|Iprobe|Improbe)", TRAIT_PROBE},
+    {"MPI_Request_free", TRAIT_FREES_REQUEST},
+    {"MPI_Wtime", TRAIT_CLOCK},
+    {"MPI_@(Wait|Test)@(any|some)", TRAIT_NEEDS_ONLY_ONE},
+    {"MPI_@(Comm_create_group|Intercomm_create)", TRAIT_PARTLY_COLLECTIVE},
+    {"MPI_@(Neighbor|Ineighbor)_*", TRAIT_NEIGHBOURS},
+    {"MPI_Win_post", TRAIT_WIN_POST},
+    {"MPI_Win_start", TRAIT_WIN_START},
+    {"MPI_Win_complete", TRAIT_WIN_COMPLETE},
+    {"MPI_Win_@(wait|test)", TRAIT_WIN_WAIT},
+    {"MPI_Win_test", TRAIT_WIN_TEST},
+};
+
+static const struct {
+    const char *name;
+    enum region_kind kind;
+} markers[] = {
+    {REGION_SKIPPED, REGION_IS_SKIPPED},
+    {REGION_AWAITING, REGION_IS_AWAITING},
+    {REGION_HIDDEN, REGION_IS_HIDDEN},
+    {REGION_LOST, REGION_IS_LOST},
+};
+
+struct resolver {
+    struct records *records;
+    struct definitions *definitions;
+    bool paradigms_tell; /* EZTrace gives MPI calls the paradigm USER */
+    struct map routines, phases, contexts;
+    name_table region_names;
+};
+
+/* "mpi_barrier_" and "MPI_BARRIER" are MPI_Barrier. */
+static const char *c_name_of(struct definitions *definitions, const char *name)
+{
+    if (name[0] == 'M' && strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+        return name;
+    char *copy = format_text("%s", name);
+    size_t capitals = strcspn(copy, "_") + 2, length = strlen(copy);
+    for (size_t i = 0; i < length; i++)
+        copy[i] = (char)(i < capitals ? toupper : tolower)((unsigned char)copy[i]);
+    while (copy[length - 1] == '_')
+        copy[--length] = '\0';
+    name = intern(definitions, copy);
+    free(copy);
+    return name;
+}
+
+static uint32_t routine_index(struct resolver *resolver, const char *name)
+{
+    struct definitions *definitions = resolver->definitions;
+    name = c_name_of(definitions, name);
+    uint32_t *index = map_at(&resolver->routines, key_of((uintptr_t)name, 0, 0));
+    if (*index != NONE)
+        return *index;
+    struct routine_def routine = {name, routine_class_of(name), 0};
+    for (size_t i = 0; i < COUNT_OF(traits); i++)
+        if (fnmatch(traits[i].pattern, name, FNM_EXTMATCH) == 0)
+            routine.traits |= traits[i].trait;
+    *index = (uint32_t)definitions->routines.count;
+    *TABLE_PUSH(&definitions->routines) = routine;
+    return *index;
+}
+
+/* Contexts that read the same are one, unless their line is a guess and may hide two places. */
+static uint32_t context_index(struct resolver *resolver, struct context_def context, bool distinct)
+{
+    struct definitions *definitions = resolver->definitions;
+    uint32_t fresh = (uint32_t)definitions->contexts.count;
+    const char *place = context.address ? context.address : context.file;
+    struct key key = key_of((uintptr_t)context.function, (uintptr_t)place,
+                            pair_of(context.line, context.caller));
+    uint32_t *index = map_at(&resolver->contexts, key);
+    if (*index == NONE || distinct) {
+        *index = fresh;
+        *TABLE_PUSH(&definitions->contexts) = context;
+    }
+    return *index;
+}
+
+static struct region_def resolve_region(struct resolver *resolver,
+                                        const struct region_record *record, const char *name)
+{
+    struct region_def region = {REGION_IS_CODE, NONE, NONE};
+    if (!name)
+        return region;
+    if ((record->paradigm == OTF2_PARADIGM_MPI || !resolver->paradigms_tell) &&
+        fnmatch("MPI?(X)_[a-z]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        return (struct region_def){REGION_IS_MPI, routine_index(resolver, name), NONE};
+    if (record->paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM) {
+        for (size_t i = 0; i < COUNT_OF(markers); i++)
+            if (strcmp(name, markers[i].name) == 0)
+                region.kind = markers[i].kind;
+        return region;
+    }
+    if (record->paradigm == OTF2_PARADIGM_USER && record->role == OTF2_REGION_ROLE_CODE) {
+        region.kind = REGION_IS_PHASE;
+        region.index = name_index(&resolver->definitions->phases, &resolver->phases, name);
+    }
+    if (!resolver->definitions->is_ours) {
+        const char *file = record->line ? string_of(resolver->records, record->file) : NULL;
+        struct context_def context = {name, file, NULL, file ? record->line : 0, file, NONE};
+        region.context = context_index(resolver, context, false);
+    }
+    return region;
+}
+
+static void apply_properties(const struct records *records, const struct map *positions,
+                             struct context_def *contexts)
+{
+    for (size_t i = 0; i < records->context_properties.count; i++) {
+        const struct property_record *property = &records->context_properties.at[i];
+        uint32_t position = map_find(positions, key_of(property->owner, 0, 0));
+        const char *name = string_of(records, property->name);
+        if (position == NONE || !name)
+            continue;
+        if (strcmp(name, CONTEXT_ADDRESS) == 0 && property->type == OTF2_TYPE_STRING)
+            contexts[position].address = string_of(records, property->value.stringRef);
+        if (strcmp(name, CONTEXT_APPROXIMATE_LINE) == 0)
+            contexts[position].approximate_line = true;
+    }
+}
+
+static void resolve_contexts(struct resolver *resolver)
+{
+    const struct records *records = resolver->records;
+    struct definitions *definitions = resolver->definitions;
+    for (size_t i = 0; i < records->source_lines.count; i++)
+        define(definitions, REF_SOURCE_LINE, records->source_lines.at[i].id, i);
+    struct map positions = {0};
+    for (size_t i = 0; i < records->contexts.count; i++)
+        *map_at(&positions, key_of(records->contexts.at[i].id, 0, 0)) = (uint32_t)i;
+    struct context_def *contexts = allocate(records->contexts.count, sizeof *contexts);
+    apply_properties(records, &positions, contexts);
+    map_free(&positions);
+
+    for (size_t i = 0; i < records->contexts.count; i++) {
+        const struct context_record *record = &records->contexts.at[i];
+        struct context_def context = contexts[i];
+        uint32_t region = definitions_index(definitions, REF_REGION, record->region);
+        uint32_t line = definitions_index(definitions, REF_SOURCE_LINE, record->source_line);
+        if (region != NONE)
+            context.function = resolver->region_names.at[region];
+        if (line != NONE) {
+            context.file = string_of(records, records->source_lines.at[line].name);
+            context.line = records->source_lines.at[line].detail;
+        }
+        context.caller = definitions_index(definitions, REF_CONTEXT, record->parent);
+        define(definitions, REF_CONTEXT, record->id,
+               context_index(resolver, context, context.approximate_line));
+    }
+    free(contexts);
+}
+
+void resolve_regions(struct records *records)
+{
+    struct definitions *definitions = records->definitions;
+    struct resolver resolver = {.records = records, .definitions = definitions};
+    for (size_t i = 0; i < records->regions.count; i++)
+        resolver.paradigms_tell |= records->regions.at[i].paradigm == OTF2_PARADIGM_MPI;
+    for (size_t i = 0; i < records->regions.count; i++) {
+        const struct region_record *record = &records->regions.at[i];
+        if (!define(definitions, REF_REGION, record->id, definitions->regions.count))
+            continue;
+        const char *name = string_of(records, record->name);
+        *TABLE_PUSH(&resolver.region_names) = name;
+        *TABLE_PUSH(&definitions->regions) = resolve_region(&resolver, record, name);
+    }
+    resolve_contexts(&resolver);
+    map_free(&resolver.routines);
+    map_free(&resolver.phases);
+    map_free(&resolver.contexts);
+    TABLE_FREE(&resolver.region_names);
+}

@@ -1,0 +1,243 @@
+/* The flush-skew correction; doc/correction.md explains it. A call ends when both its own work and
+ * the transfers that it needs are done:
+ *
+ *     leave' = max(enter' + local, source' + transfer for each source)
+ *
+ * The trace shows whichever of these decided. The others are estimated, but never beyond what the
+ * trace allows, so that nothing moves where there is nothing to take out.
+ */
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/replay/replay.h"
+#include "analyzer/replay/schedule.h"
+#include "analyzer/replay/stalls.h"
+#include "analyzer/replay/typical.h"
+
+/* The cost per call is calibrated in a tight loop, and is not the same among the application's. */
+#define CAUTIOUS_COST_SHARE 0.75
+/* A polling loop that loses this much more than its own pauses was stretched by a partner's. */
+#define STRETCHED_S 10e-6
+
+struct cost {
+    double inside; /* in ticks */
+    double outside;
+    double carry; /* the fraction of a tick that is still to be taken out */
+};
+
+struct correction {
+    struct replay replay; /* first, so that the rules can get from it to the rest */
+    bool cautious;
+    const struct typical_table *typical;
+    struct stalls stalls;
+    struct cost *costs; /* by location */
+    uint64_t estimated_transfers;
+    uint64_t stretched_polls;
+};
+
+/* A step in the terms of the formula. */
+struct visit {
+    struct step step;
+    struct span span;
+    ticks new_enter;
+    ticks cost;        /* of the tracer, in the whole step */
+    ticks cost_inside; /* in one call */
+};
+
+struct ending {
+    ticks time;
+    bool is_estimate;
+};
+
+static ticks whole_ticks(struct cost *cost, double amount)
+{
+    cost->carry += amount;
+    ticks whole = cost->carry < (double)MAX_TICKS ? (ticks)cost->carry : MAX_TICKS;
+    cost->carry -= (double)whole;
+    return whole;
+}
+
+static ticks gap(struct replay *replay, uint32_t location, uint32_t call)
+{
+    struct correction *correction = (struct correction *)replay;
+    struct cost *cost = &correction->costs[location];
+    ticks from = replay->base->spans.at[call - 1].leave, to = replay->base->spans.at[call].enter;
+    bool is_call = !(replay->trace->calls.at[call].flags & (CALL_MARK | CALL_CONTINUED));
+    return to - from - stalled_alone(&correction->stalls, location, from, to) -
+           (is_call ? whole_ticks(cost, cost->outside) : 0);
+}
+
+static bool is_hard(const struct correction *correction, const struct dependency *dependency)
+{
+    return dependency->strength <= (correction->cautious ? STRENGTH_DOUBTFUL : STRENGTH_HARD);
+}
+
+static struct typical typical_for(const struct correction *correction,
+                                  const struct dependency *dependency)
+{
+    return correction->typical->of[dependency->kind][dependency->size_class];
+}
+
+static void end_no_earlier(struct ending *ending, ticks time, bool is_estimate)
+{
+    if (time > ending->time || (time == ending->time && !is_estimate))
+        *ending = (struct ending){time, is_estimate};
+}
+
+/* When the step ends, if `pivot` is the last thing that it needed. */
+static struct ending end_after(struct correction *correction, const struct visit *visit,
+                               const struct dependency *pivot)
+{
+    const struct replay *replay = &correction->replay;
+    const struct span *base = replay->base->spans.at, *out = replay->out.spans.at;
+    ticks came = pivot ? base[pivot->source].enter : visit->span.enter;
+    ticks ready = later_of(came, visit->span.enter);
+    ticks busy = visit->span.leave - ready -
+                 stalled_with_partners(&correction->stalls, visit->step.location, visit->step.last,
+                                       ready, visit->span.leave);
+    struct ending ending = {advanced(visit->new_enter, busy - visit->cost), false};
+    if (!pivot)
+        return ending;
+
+    struct typical usual = typical_for(correction, pivot);
+    bool transfer_decided =
+        came >= visit->span.enter || busy + (ready - came) <= usual.transfer + usual.transfer / 4;
+    if (transfer_decided) {
+        ticks local = usual.local && !correction->cautious ? earlier_of(busy, usual.local) : busy;
+        ending = (struct ending){advanced(visit->new_enter, local - visit->cost_inside), true};
+    }
+    FOR_DEPENDENCIES (dependency, replay->trace, visit->step.last) {
+        if (dependency != pivot && !(is_hard(correction, dependency) &&
+                                     replay_follows(replay, visit->step.last, dependency)))
+            continue;
+        ticks transfer = busy + (ready - base[dependency->source].enter);
+        bool is_estimate = dependency != pivot || !transfer_decided;
+        if (is_estimate) {
+            ticks guess = typical_for(correction, dependency).transfer;
+            if (correction->cautious)
+                guess += guess / 2;
+            transfer = earlier_of(transfer, guess ? guess : busy);
+        }
+        end_no_earlier(&ending,
+                       advanced(out[dependency->source].enter, transfer - visit->cost_inside),
+                       is_estimate);
+    }
+    return ending;
+}
+
+static struct ending end_of(struct correction *correction, const struct visit *visit)
+{
+    const struct replay *replay = &correction->replay;
+    const struct dependency *hard = NULL, *soft = NULL;
+    FOR_DEPENDENCIES (dependency, replay->trace, visit->step.last) {
+        const struct dependency **latest = is_hard(correction, dependency) ? &hard : &soft;
+        if (replay_follows(replay, visit->step.last, dependency) &&
+            binds_later(replay->trace, replay->base, dependency, *latest))
+            *latest = dependency;
+    }
+    struct ending ending = end_after(correction, visit, hard);
+    const struct span *base = replay->base->spans.at;
+    if (soft && base[soft->source].enter > visit->span.enter &&
+        (!hard || base[soft->source].enter > base[hard->source].enter)) {
+        struct ending explained = end_after(correction, visit, soft);
+        if (explained.time < ending.time)
+            ending = explained;
+    }
+    return ending;
+}
+
+/* Spreads a loop's polls over its new length, as they were spread over the old less its pauses. */
+static void lay_out_loop(struct correction *correction, const struct visit *visit)
+{
+    struct stalls *stalls = &correction->stalls;
+    const struct span *base = correction->replay.base->spans.at;
+    struct span *out = correction->replay.out.spans.at;
+    uint32_t location = visit->step.location, last = visit->step.last;
+    ticks success = base[last].leave - base[last].enter - visit->cost_inside -
+                    stalled_alone(stalls, location, base[last].enter, base[last].leave);
+    out[last].enter = later_of(visit->new_enter, out[last].leave - later_of(success, 0));
+
+    ticks old_length = base[last].enter - visit->span.enter -
+                       stalled_alone(stalls, location, visit->span.enter, base[last].enter);
+    ticks new_length = out[last].enter - visit->new_enter;
+    double scale = old_length > 0 ? (double)new_length / (double)old_length : 0;
+    ticks previous = visit->span.enter, elapsed = 0;
+    for (uint32_t call = visit->step.first; call < last; call++) {
+        ticks times[2] = {base[call].enter, base[call].leave};
+        for (int i = 0; i < 2; i++) {
+            elapsed += times[i] - previous - stalled_alone(stalls, location, previous, times[i]);
+            previous = times[i];
+            times[i] = visit->new_enter +
+                       earlier_of(new_length, ticks_within_range((double)elapsed * scale));
+        }
+        out[call] = (struct span){times[0], times[1]};
+    }
+    correction->stretched_polls +=
+        old_length - visit->cost - new_length > ticks_of(correction->replay.trace, STRETCHED_S);
+}
+
+static void settle(struct replay *replay, struct step step)
+{
+    struct correction *correction = (struct correction *)replay;
+    const struct trace *trace = replay->trace;
+    struct cost *cost = &correction->costs[step.location];
+    uint64_t calls = 0;
+    for (uint32_t call = step.first; call <= step.last; call++)
+        calls += calls_in(trace, &trace->calls.at[call]);
+    struct visit visit = {
+        .step = step,
+        .span = {replay->base->spans.at[step.first].enter, replay->base->spans.at[step.last].leave},
+        .new_enter = replay->out.spans.at[step.first].enter};
+    if (calls)
+        visit.cost = visit.cost_inside = whole_ticks(cost, cost->inside);
+    if (calls > 1)
+        visit.cost += whole_ticks(cost, (double)(calls - 1) * (cost->inside + cost->outside));
+
+    struct ending ending = end_of(correction, &visit);
+    replay->out.spans.at[step.last].leave = ending.time;
+    correction->estimated_transfers += ending.is_estimate;
+    if (step.first < step.last)
+        lay_out_loop(correction, &visit);
+}
+
+static struct timeline correct(struct trace *trace, const struct timeline *base,
+                               const struct typical_table *typical, bool cautious)
+{
+    struct correction correction = {
+        .replay = {.trace = trace,
+                   .base = base,
+                   .out.cost_share = cautious ? CAUTIOUS_COST_SHARE : 1,
+                   .weakest = STRENGTH_SOFT,
+                   .loop_mask = cautious ? CALL_IN_LOOP | CALL_IN_SLOW_LOOP : CALL_IN_LOOP,
+                   .gap = gap,
+                   .settle = settle},
+        .cautious = cautious,
+        .typical = typical,
+        .stalls = stalls_open(trace, cautious),
+        .costs = allocate(trace->definitions.locations.count, sizeof(struct cost))};
+    double rate = correction.replay.out.cost_share * trace->definitions.ticks_per_second;
+    for (uint32_t index = trace->first_rank; index < trace->end_rank; index++) {
+        const struct rank_def *rank = &trace->definitions.ranks.at[index];
+        double inside = rank->call_cost_inside_s * rate, all = rank->call_cost_s * rate;
+        for (uint32_t location = rank->first_location; location < rank->end_location; location++)
+            correction.costs[location] = (struct cost){inside, all > inside ? all - inside : 0, 0};
+    }
+    replay_run(&correction.replay);
+    if (!cautious) {
+        struct row *row = TALLY(trace->tallies, TOPIC_ESTIMATES, 0);
+        row->sum[0] += correction.estimated_transfers;
+        row->sum[1] += correction.stretched_polls;
+    }
+    stalls_close(&correction.stalls);
+    free(correction.costs);
+    return correction.replay.out;
+}
+
+void replay_corrected(struct trace *trace, const struct timeline *base, struct timeline *corrected,
+                      struct timeline *cautious)
+{
+    struct typical_table *typical = learn_typical(trace, base);
+    *corrected = correct(trace, base, typical, false);
+    *cautious = correct(trace, base, typical, true);
+    free(typical);
+}

@@ -1,0 +1,229 @@
+#include "analyzer/replay/schedule.h"
+
+#include "analyzer/base/team.h"
+
+/* A location, or a join. Tasks are numbered from 1, so that 0 ends a list. */
+struct task {
+    uint32_t node;       /* the call that it is at, or the join */
+    uint32_t last;       /* of the step that it is at; 0 before the step is begun */
+    uint32_t dependency; /* those before this one are known */
+    uint32_t next;       /* in the list of those that are ready, or that wait for one node */
+};
+
+struct update {
+    ticks time;
+    struct origin origin;
+    uint32_t ghost;
+};
+
+struct schedule {
+    struct replay *replay;
+    struct trace *trace;
+    struct span *spans;
+    uint32_t locations; /* the first tasks */
+    TABLE(struct task) tasks;
+    index_table waiting; /* by node: its list of tasks */
+    uint32_t ready;
+    struct mail mail;
+};
+
+static void make_ready(struct schedule *schedule, uint32_t task)
+{
+    schedule->tasks.at[task].next = schedule->ready;
+    schedule->ready = task;
+}
+
+static void send_update(struct schedule *schedule, uint32_t node)
+{
+    const struct trace *trace = schedule->trace;
+    struct origin origin = origin_of(trace, &schedule->replay->out, node);
+    for (uint32_t i = map_find(&trace->exports, key_of(node, 0, 0)); i != NONE;
+         i = trace->subscribers.at[i].next)
+        *MAIL_POST(&schedule->mail, trace->subscribers.at[i].process, struct update) =
+            (struct update){schedule->spans[node].enter, origin, trace->subscribers.at[i].ghost};
+}
+
+/* The node's new time is known. */
+static inline void announce(struct schedule *schedule, uint32_t node)
+{
+    for (uint32_t task = schedule->waiting.at[node]; task;) {
+        uint32_t next = schedule->tasks.at[task].next;
+        make_ready(schedule, task);
+        task = next;
+    }
+    if (schedule->trace->calls.at[node].flags & CALL_EXPORTED)
+        send_update(schedule, node);
+}
+
+/* If a source of the node is not known yet, puts the task on its list and returns true. */
+static inline bool must_wait(struct schedule *schedule, uint32_t number, uint32_t node,
+                             bool is_join)
+{
+    struct task *task = &schedule->tasks.at[number];
+    const struct trace *trace = schedule->trace;
+    for (uint32_t end = trace->calls.at[node + 1].first_dependency; task->dependency < end;
+         task->dependency++) {
+        const struct dependency *dependency = &trace->dependencies.at[task->dependency];
+        if (schedule->spans[dependency->source].enter == 0 &&
+            (is_join || replay_follows(schedule->replay, node, dependency))) {
+            task->next = schedule->waiting.at[dependency->source];
+            schedule->waiting.at[dependency->source] = number;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void run_join(struct schedule *schedule, uint32_t number)
+{
+    uint32_t node = schedule->tasks.at[number].node, latest = NONE;
+    if (must_wait(schedule, number, node, true))
+        return;
+    const struct trace *trace = schedule->trace;
+    struct timeline *out = &schedule->replay->out;
+    FOR_DEPENDENCIES (input, trace, node)
+        if (latest == NONE || comes_after(trace, out, input->source, latest))
+            latest = input->source;
+    schedule->spans[node].enter = schedule->spans[latest].enter;
+    out->origins.at[node - trace->call_count] = origin_of(trace, out, latest);
+    announce(schedule, node);
+}
+
+static void run_location(struct schedule *schedule, uint32_t number)
+{
+    struct replay *replay = schedule->replay;
+    struct task *task = &schedule->tasks.at[number];
+    const struct call *calls = schedule->trace->calls.at;
+    uint32_t location = schedule->trace->first_location + number - 1;
+    for (uint32_t end = schedule->trace->threads[location].end_call; task->node < end;) {
+        uint32_t call = task->node;
+        if (task->last == 0) {
+            schedule->spans[call].enter =
+                advanced(schedule->spans[call - 1].leave, replay->gap(replay, location, call));
+            announce(schedule, call);
+            task->last = call;
+            while ((calls[task->last].flags & replay->loop_mask) == CALL_IN_LOOP)
+                task->last++;
+            task->dependency = calls[task->last].first_dependency;
+        }
+        if (must_wait(schedule, number, task->last, false))
+            return;
+        replay->settle(replay, (struct step){location, call, task->last});
+        while (call < task->last)
+            announce(schedule, ++call);
+        task->node = call + 1;
+        task->last = 0;
+    }
+}
+
+static void add_tasks(struct schedule *schedule)
+{
+    const struct trace *trace = schedule->trace;
+    TABLE_EXTEND(&schedule->tasks, 1);
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        uint32_t first = trace->threads[location].first_call;
+        *TABLE_PUSH(&schedule->tasks) = (struct task){.node = first + 1};
+        if (first < trace->threads[location].end_call) {
+            schedule->spans[first] = schedule->replay->base->spans.at[first];
+            announce(schedule, first);
+        }
+    }
+    for (uint32_t node = trace->call_count; node < trace->measured.spans.count; node++)
+        if (trace->calls.at[node].flags & CALL_JOIN)
+            *TABLE_PUSH(&schedule->tasks) =
+                (struct task){.node = node, .dependency = trace->calls.at[node].first_dependency};
+    for (size_t task = schedule->tasks.count; --task > 0;)
+        make_ready(schedule, (uint32_t)task);
+}
+
+static void run_ready_tasks(struct schedule *schedule)
+{
+    while (schedule->ready) {
+        uint32_t task = schedule->ready;
+        schedule->ready = schedule->tasks.at[task].next;
+        if (task <= schedule->locations)
+            run_location(schedule, task);
+        else
+            run_join(schedule, task);
+    }
+}
+
+static bool exchange_updates(struct schedule *schedule)
+{
+    bool any = mail_exchange(&schedule->mail);
+    const struct update *updates = schedule->mail.inbox.data;
+    for (size_t i = 0; i < schedule->mail.inbox.count; i++) {
+        uint32_t ghost = updates[i].ghost;
+        schedule->spans[ghost].enter = updates[i].time;
+        schedule->replay->out.origins.at[ghost - schedule->trace->call_count] = updates[i].origin;
+        announce(schedule, ghost);
+    }
+    return any;
+}
+
+static void stop_waiting(struct schedule *schedule, uint32_t number)
+{
+    const struct task *task = &schedule->tasks.at[number];
+    uint32_t *link =
+        &schedule->waiting.at[schedule->trace->dependencies.at[task->dependency].source];
+    while (*link != number)
+        link = &schedule->tasks.at[*link].next;
+    *link = task->next;
+    make_ready(schedule, number);
+}
+
+/* Only wrong matches make a cycle, and one of its links must run backwards in time. Drops those
+ * that the waiting locations have, or with `any` all that they wait for. Returns whether it did. */
+static bool break_cycles(struct schedule *schedule, bool any)
+{
+    struct trace *trace = schedule->trace;
+    const struct span *base = schedule->replay->base->spans.at;
+    bool broke = false;
+    for (uint32_t number = 1; number <= schedule->locations; number++) {
+        uint32_t call = schedule->tasks.at[number].last, dropped = 0;
+        if (call == 0)
+            continue;
+        FOR_DEPENDENCIES (dependency, trace, call) {
+            if (schedule->spans[dependency->source].enter == 0 &&
+                replay_follows(schedule->replay, call, dependency) &&
+                (any || base[dependency->source].enter >= base[call].leave)) {
+                dependency->flags |= DEPENDENCY_DROPPED;
+                dropped++;
+            }
+        }
+        if (dropped) {
+            note_problem(trace->tallies, PROBLEM_CYCLES, place_of(trace, call)->rank, dropped);
+            stop_waiting(schedule, number);
+            broke = true;
+        }
+    }
+    return team_max(broke);
+}
+
+void replay_run(struct replay *replay)
+{
+    struct trace *trace = replay->trace;
+    size_t outer_nodes = trace->outer_nodes.count;
+    struct schedule schedule = {.replay = replay,
+                                .trace = trace,
+                                .spans =
+                                    TABLE_EXTEND(&replay->out.spans, trace->measured.spans.count),
+                                .locations = trace->end_location - trace->first_location,
+                                .mail = mail_open(sizeof(struct update))};
+    TABLE_EXTEND(&schedule.waiting, trace->measured.spans.count);
+    TABLE_EXTEND(&replay->out.origins, outer_nodes);
+    add_tasks(&schedule);
+    do
+        run_ready_tasks(&schedule);
+    while (exchange_updates(&schedule) || break_cycles(&schedule, false) ||
+           break_cycles(&schedule, true));
+    mail_close(&schedule.mail);
+    TABLE_FREE(&schedule.waiting);
+    TABLE_FREE(&schedule.tasks);
+}
+
+ticks replay_same_gap(struct replay *replay, uint32_t location, uint32_t call)
+{
+    (void)location;
+    return replay->base->spans.at[call].enter - replay->base->spans.at[call - 1].leave;
+}

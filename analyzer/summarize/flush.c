@@ -1,0 +1,69 @@
+/* What the tracer did to the run, and how sure the correction is. */
+#include <math.h>
+
+#include "analyzer/summarize/summarize.h"
+#include "otf2out/format/archive.h"
+
+static void add_pauses(const struct trace *trace, struct pauses *pauses, const struct row *row)
+{
+    pauses->count += row->sum[0];
+    pauses->time_s += seconds_of(trace, row->sum[1]);
+    pauses->longest_s = fmax(pauses->longest_s, seconds_of(trace, (uint64_t)row->peak));
+}
+
+void summarize_flush(const struct trace *trace, const struct tally *facts, struct result *result)
+{
+    struct flush *flush = &result->flush;
+    RESULT_ARRAY(result, flush->by_rank, result->run.ranks);
+    FOR_ROWS (row, facts, TOPIC_PAUSES) {
+        struct rank_flush *rank = &flush->by_rank[row->key.id[0]];
+        add_pauses(trace, &flush->all, row);
+        add_pauses(trace, &flush->by_cause[row->key.id[1]], row);
+        add_pauses(trace, &rank->all, row);
+        add_pauses(trace, &rank->by_cause[row->key.id[1]], row);
+        rank->passed_on_s -= seconds_of(trace, row->sum[2]);
+    }
+    /* What a rank's time in MPI lost, beyond its own pauses and cost there, came from others. */
+    for (uint32_t i = 0; i < result->run.ranks; i++) {
+        const struct rank_def *def = &trace->definitions.ranks.at[i];
+        struct rank_flush *rank = &flush->by_rank[i];
+        double calls = (double)result->ranks[i].calls;
+        double lost_s =
+            result->measured.ranks[i].share.mpi_s - result->corrected.ranks[i].share.mpi_s;
+        rank->passed_on_s = fmax(0, rank->passed_on_s + lost_s - calls * def->call_cost_inside_s);
+        rank->call_cost_s = calls * def->call_cost_s;
+        flush->passed_on_s += rank->passed_on_s;
+        flush->call_cost_s += rank->call_cost_s;
+        flush->call_cost_known |= def->call_cost_s > 0;
+    }
+    const struct row *estimates = tally_find(facts, (struct row_key){.topic = TOPIC_ESTIMATES});
+    flush->estimated_transfers = estimates->sum[0];
+    flush->stretched_polls = estimates->sum[1];
+    flush->estimated_pause_s = flush->by_cause[PAUSE_FLUSHER_CPU].time_s;
+}
+
+/* Summed over ranks, so that one rank's gain does not hide another's loss. */
+static double distance(const double *a, const double *b, uint32_t ranks)
+{
+    double sum = 0;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        sum += fabs(a[rank] - b[rank]);
+    return sum;
+}
+
+void summarize_uncertainty(const struct trace *trace, const struct measurement *cautious,
+                           struct result *result)
+{
+    struct result *scratch = result_new();
+    struct figures *corrected = &result->corrected, *other = &scratch->corrected;
+    summarize_tables(trace, scratch);
+    summarize_figures(trace, cautious, scratch, other);
+    corrected->wall_uncertainty_s = fabs(other->wall_s - corrected->wall_s);
+    for (size_t i = 0; i < result->routine_count; i++)
+        corrected->routines[i].uncertainty_s =
+            distance(corrected->routines[i].by_rank, other->routines[i].by_rank, result->run.ranks);
+    for (int kind = 0; kind < WAIT_KINDS; kind++)
+        corrected->waits[kind].uncertainty_s =
+            distance(corrected->waits[kind].by_rank, other->waits[kind].by_rank, result->run.ranks);
+    result_free(scratch);
+}

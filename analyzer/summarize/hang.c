@@ -1,0 +1,212 @@
+/* The last call of each thread of a run that did not end well, and the deadlock if there is one. */
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/summarize/summarize.h"
+
+/* A healthy run that is killed also has ranks that are waiting for each other just then. */
+#define LEAST_STUCK_S 0.1
+
+/* The ids of a TOPIC_AWAITED row. */
+enum { RANK, THREAD, ORDINAL, KIND, COMM };
+
+struct edge {
+    uint32_t from;
+    uint32_t to;
+};
+
+struct hang {
+    const struct trace *trace;
+    const struct tally *facts;
+    struct result *result;
+    uint32_t *routine_of_rank; /* that it is stuck in, or NONE */
+    /* The wait-for graph. Its first vertices are the ranks; the others are collectives. */
+    uint32_t vertices;
+    TABLE(struct edge) edges;
+    struct map collectives; /* to their place in `absences` */
+    TABLE(struct awaited) absences;
+};
+
+/* Whether a message that fits a receive was sent, and no recorded receive took it. */
+static bool is_pending(const struct hang *hang, uint32_t receiver, uint32_t comm, uint32_t sender,
+                       uint32_t tag)
+{
+    struct rows rows = tally_topic(hang->facts, TOPIC_UNRECEIVED);
+    const struct row *row = tally_first_from(
+        hang->facts,
+        (struct row_key){TOPIC_UNRECEIVED, {receiver, comm, sender == NONE ? 0 : sender}});
+    for (; row < rows.end && row->key.id[0] == receiver && row->key.id[1] == comm; row++) {
+        if (sender != NONE && row->key.id[2] != sender)
+            break;
+        if (tag == NONE || row->key.id[3] == tag)
+            return true;
+    }
+    return false;
+}
+
+/* A rank has not come if it entered fewer collectives, or is stuck in another one in its stead. */
+static uint32_t find_absent(struct hang *hang, const struct row *row, uint32_t routine)
+{
+    uint32_t comm = row->key.id[COMM], kind = row->key.id[KIND];
+    int64_t needed = (int64_t)row->sum[1] + 1;
+    uint32_t *index = map_at(&hang->collectives, key_of(pair_of(comm, kind), row->sum[1], routine));
+    if (*index != NONE)
+        return *index;
+    struct awaited absence = {AWAITED_COLLECTIVE, NONE, 0, NONE, comm};
+    const struct definitions *definitions = &hang->trace->definitions;
+    for (uint32_t i = 0, size = comm_size(definitions, comm); size > 1 && i < size; i++) {
+        uint32_t rank = comm_member(definitions, comm, i);
+        if (rank == NONE)
+            continue;
+        const struct row *arrivals =
+            tally_find(hang->facts, (struct row_key){TOPIC_ARRIVALS, {comm, kind, rank}});
+        bool is_elsewhere = arrivals->peak == needed && arrivals->sum[0] &&
+                            hang->routine_of_rank[rank] != NONE &&
+                            hang->routine_of_rank[rank] != routine;
+        if (arrivals->peak >= needed && !is_elsewhere)
+            continue;
+        absence.absent++;
+        absence.peer = rank < absence.peer ? rank : absence.peer;
+        *TABLE_PUSH(&hang->edges) = (struct edge){hang->vertices, rank};
+    }
+    hang->vertices++;
+    *index = (uint32_t)hang->absences.count;
+    *TABLE_PUSH(&hang->absences) = absence;
+    return *index;
+}
+
+/* Returns the vertex that the call cannot end without, or NONE. */
+static uint32_t add_awaited(struct hang *hang, struct last_call *call, const struct row *row)
+{
+    const struct result *result = hang->result;
+    uint32_t routine = result->sites[call->site].routine;
+    uint32_t comm = row->key.id[COMM], peer = (uint32_t)row->sum[0], tag = (uint32_t)row->sum[1];
+    enum routine_class class = result->routines[routine].class;
+    bool has_requests = class == ROUTINE_COMPLETION || class == ROUTINE_POLL;
+    struct awaited *awaited = &call->awaited[call->awaited_count++];
+    if (row->key.id[KIND] == OP_SEND) {
+        *awaited = (struct awaited){AWAITED_RECEIVER, peer, 0, tag, comm};
+        return !has_requests || is_pending(hang, peer, comm, call->rank, tag) ? peer : NONE;
+    }
+    if (row->key.id[KIND] == OP_RECEIVE) {
+        *awaited = (struct awaited){AWAITED_SENDER, peer, 0, tag, comm};
+        return is_pending(hang, call->rank, comm, peer, tag) ? NONE : peer;
+    }
+    uint32_t absence = find_absent(hang, row, routine);
+    *awaited = hang->absences.at[absence];
+    return result->run.ranks + absence;
+}
+
+static bool is_stuck(const struct last_call *call)
+{
+    return call->unfinished && call->last_seen_at_s - call->entered_at_s >= LEAST_STUCK_S;
+}
+
+static void list_awaited(struct hang *hang, struct last_call *call)
+{
+    const struct row *first =
+        tally_first_from(hang->facts, (struct row_key){TOPIC_AWAITED, {call->rank, call->thread}});
+    const struct row *end = tally_first_from(
+        hang->facts, (struct row_key){TOPIC_AWAITED, {call->rank, call->thread + 1}});
+    RESULT_ARRAY(hang->result, call->awaited, (size_t)(end - first));
+    const struct definitions *definitions = &hang->trace->definitions;
+    bool has_choice = end - first > 1 &&
+                      (definitions->routines.at[hang->trace->sites.at[call->site].routine].traits &
+                       TRAIT_NEEDS_ONLY_ONE);
+    for (const struct row *row = first; row != end; row++) {
+        uint32_t needed = add_awaited(hang, call, row);
+        if (needed != NONE && !has_choice && hang->routine_of_rank[call->rank] != NONE)
+            *TABLE_PUSH(&hang->edges) = (struct edge){call->rank, needed};
+    }
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct edge *a = left, *b = right;
+    return longer_first(0, 0, pair_of(a->from, a->to), pair_of(b->from, b->to));
+}
+
+static void keep_cycle(struct result *result, const uint32_t *path, size_t length, uint32_t start)
+{
+    size_t from = 0;
+    while (path[from] != start)
+        from++;
+    RESULT_ARRAY(result, result->deadlock, length - from);
+    for (; from < length; from++)
+        if (path[from] < result->run.ranks)
+            result->deadlock[result->deadlock_length++] = path[from];
+}
+
+/* Depth first. A vertex's cursor is its next edge to follow. */
+static void find_cycle(struct hang *hang)
+{
+    enum { UNSEEN, ON_PATH, CLEAR };
+    const struct edge *edges = hang->edges.at;
+    size_t count = hang->edges.count;
+    qsort(hang->edges.at, count, sizeof *edges, compare_edges);
+    size_t *cursors = allocate(hang->vertices, sizeof *cursors);
+    uint32_t *path = allocate(hang->vertices, sizeof *path);
+    uint8_t *states = allocate(hang->vertices, sizeof *states);
+    for (size_t i = count; i-- > 0;)
+        cursors[edges[i].from] = i;
+    for (uint32_t root = 0; root < hang->result->run.ranks && !hang->result->deadlock; root++) {
+        size_t length = 0;
+        if (states[root] == UNSEEN)
+            path[length++] = root;
+        while (length && !hang->result->deadlock) {
+            uint32_t vertex = path[length - 1];
+            states[vertex] = ON_PATH;
+            size_t i = cursors[vertex]++;
+            if (i >= count || edges[i].from != vertex)
+                states[path[--length]] = CLEAR;
+            else if (states[edges[i].to] == UNSEEN)
+                path[length++] = edges[i].to;
+            else if (states[edges[i].to] == ON_PATH)
+                keep_cycle(hang->result, path, length, edges[i].to);
+        }
+    }
+    free(cursors);
+    free(path);
+    free(states);
+}
+
+void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result)
+{
+    RESULT_ARRAY(result, result->last_calls, row_count(facts, TOPIC_LAST_CALL));
+    FOR_ROWS (row, facts, TOPIC_LAST_CALL) {
+        const uint32_t *id = row->key.id;
+        result->last_calls[result->last_call_count++] =
+            (struct last_call){id[0],
+                               id[1],
+                               id[2],
+                               id[3],
+                               instant_of(trace, (ticks)row->sum[0]),
+                               instant_of(trace, (ticks)row->sum[1]),
+                               NULL,
+                               0};
+    }
+    struct hang hang = {.trace = trace,
+                        .facts = facts,
+                        .result = result,
+                        .routine_of_rank = allocate(result->run.ranks, sizeof(uint32_t)),
+                        .vertices = result->run.ranks};
+    for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+        hang.routine_of_rank[rank] = NONE;
+    struct last_call *calls = result->last_calls, *end = calls + result->last_call_count;
+    for (const struct last_call *call = calls; call < end; call++)
+        if (is_stuck(call))
+            hang.routine_of_rank[call->rank] = result->sites[call->site].routine;
+    /* A thread that is not stuck may yet do what the others wait for. */
+    for (const struct last_call *call = calls; call < end; call++)
+        if (!is_stuck(call))
+            hang.routine_of_rank[call->rank] = NONE;
+    for (struct last_call *call = calls; call < end; call++)
+        if (call->unfinished)
+            list_awaited(&hang, call);
+    if (hang.edges.count)
+        find_cycle(&hang);
+    free(hang.routine_of_rank);
+    TABLE_FREE(&hang.edges);
+    TABLE_FREE(&hang.absences);
+    map_free(&hang.collectives);
+}

@@ -1,0 +1,144 @@
+/* Whether the run and its trace are whole, and the warnings where they are not. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "analyzer/summarize/summarize.h"
+
+static const struct {
+    const char *what; /* is counted */
+    const char *effect;
+    bool loses_events;
+} problems[PROBLEMS] = {
+    [PROBLEM_EVENTS_MISSING] = {"event files that are missing or empty",
+                                "their events are left out", true},
+    [PROBLEM_EVENTS_CUT] = {"event files that are cut short or damaged",
+                            "the report covers what comes before the damage", true},
+    [PROBLEM_EVENTS_LOST] = {"places where the tracer lost events",
+                             "later messages there cannot be matched", true},
+    [PROBLEM_LOCAL_DEFINITIONS] = {"damaged local definition files",
+                                   "names and clocks there may be wrong", false},
+    [PROBLEM_MISNESTED] = {"regions left out of order, or never entered",
+                           "calls may be charged to the wrong function", false},
+    [PROBLEM_UNCLOSED] = {"regions that were never left", "they end at the last event", false},
+    [PROBLEM_UNDEFINED] = {"events that name an undefined region, communicator or rank",
+                           "they are left out of the matching", false},
+    [PROBLEM_UNRESOLVED_RECEIVES] = {"receives that were posted but never seen to complete",
+                                     "their waits are missing, and later ones may be too short",
+                                     false},
+    [PROBLEM_RECORDING_OFF] = {"times that recording was switched off",
+                               "MPI calls meanwhile count as the application's time", false},
+    [PROBLEM_SKIPPED] = {"operations that were counted but not recorded",
+                         "their time and waits are not shown, so neither is the efficiency", false},
+    [PROBLEM_CYCLES] = {"dependencies that contradict the order of the calls",
+                        "their messages were probably paired wrongly, and the replay ignores them",
+                        false},
+};
+
+static void warn_of_problem(const struct tally *facts, enum problem problem, struct result *result)
+{
+    uint64_t count = 0;
+    uint32_t ranks = 0, first = NONE;
+    FOR_ROWS (row, facts, TOPIC_PROBLEM) {
+        if (row->key.id[0] != problem)
+            continue;
+        count += row->sum[0];
+        if (row->key.id[1] != NONE && ranks++ == 0)
+            first = row->key.id[1];
+    }
+    const char *what = problems[problem].what, *effect = problems[problem].effect;
+    if (ranks > 1)
+        result_warn(result, "%s: %" PRIu64 ", on %u ranks from rank %u on; %s", what, count, ranks,
+                    first, effect);
+    else if (ranks == 1)
+        result_warn(result, "%s: %" PRIu64 ", on rank %u; %s", what, count, first, effect);
+    else if (count)
+        result_warn(result, "%s: %" PRIu64 "; %s", what, count, effect);
+    if (count && problems[problem].loses_events)
+        result->run.complete = false;
+}
+
+static void warn_of_ending(const struct tally *facts, struct result *result)
+{
+    uint32_t unfinished = 0, first = NONE;
+    for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+        if (!tally_find(facts, (struct row_key){TOPIC_RANK, {rank}})->sum[2] && unfinished++ == 0)
+            first = rank;
+    result->run.complete = unfinished == 0;
+    if (unfinished == 0)
+        return;
+    const char *ending = result->ranks[first].ending;
+    if (ending && strcmp(ending, "finalize") == 0)
+        ending = NULL;
+    result_warn(
+        result,
+        "the trace ends without MPI_Finalize on %u of %u ranks, the first being rank %u%s%s%s",
+        unfinished, result->run.ranks, first, ending ? " (ending: " : "", ending ? ending : "",
+        ending ? ")" : "");
+}
+
+static bool has_message_records(const struct trace *trace, const struct tally *facts,
+                                const struct result *result)
+{
+    bool communicates = false;
+    for (size_t i = 0; i < result->routine_count; i++) {
+        enum routine_class class = result->routines[i].class;
+        communicates |= result->routines[i].volume.calls &&
+                        (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_BARRIER ||
+                         class == ROUTINE_COLLECTIVE);
+    }
+    return trace->definitions.is_ours || !communicates || result->messages.matched ||
+           row_count(facts, TOPIC_VOLUME);
+}
+
+static void warn_of_matching(struct result *result)
+{
+    const struct messages *messages = &result->messages;
+    if (!result->has.messages)
+        result_warn(result, "the trace times MPI calls but has no record of their messages, so "
+                            "waits cannot be found");
+    if (messages->unmatched_sends || messages->unmatched_receives)
+        result_warn(result,
+                    "messages with one end only: %" PRIu64 " sent, %" PRIu64
+                    " received; their waits are not counted",
+                    messages->unmatched_sends, messages->unmatched_receives);
+    if (messages->incomplete_collectives)
+        result_warn(result,
+                    "collectives that lack a member: %" PRIu64 "; their waits are not counted",
+                    messages->incomplete_collectives);
+    if (messages->clock_violations)
+        result_warn(result,
+                    "the ranks' clocks disagree: %" PRIu64
+                    " operations end up to %.3g s before what they need begins; "
+                    "the corrected figures mend that, the measured ones do not",
+                    messages->clock_violations, messages->worst_violation_s);
+}
+
+void summarize_run(const struct trace *trace, const struct tally *facts, struct result *result)
+{
+    FOR_ROWS (row, facts, TOPIC_RANK) {
+        result->run.events += row->sum[0];
+        if (row->key.id[0] != NONE)
+            result->ranks[row->key.id[0]].threads = (uint32_t)row->sum[1];
+    }
+    if (result->routine_count == 0)
+        result_warn(result, "the trace has no MPI calls");
+    warn_of_ending(facts, result);
+    /* A run that was stopped leaves receives open; that needs no second warning. */
+    bool was_stopped = trace->definitions.is_ours && !result->run.complete;
+    for (int problem = 0; problem < PROBLEMS; problem++)
+        if (problem != PROBLEM_UNRESOLVED_RECEIVES || !was_stopped)
+            warn_of_problem(facts, problem, result);
+    if (result->run.ranks) {
+        result->has.messages = has_message_records(trace, facts, result);
+        warn_of_matching(result);
+    }
+
+    /* Hidden calls would pass for useful work, and without messages the ideal run is unknown. */
+    FOR_ROWS (row, facts, TOPIC_PROBLEM)
+        if (row->key.id[0] == PROBLEM_SKIPPED)
+            result->measured.has_efficiency = result->corrected.has_efficiency = false;
+    if (!result->has.messages) {
+        result->measured.has_efficiency = result->corrected.has_efficiency = false;
+        result->measured.has_causes = result->corrected.has_causes = false;
+    }
+}

@@ -1,0 +1,53 @@
+/* Turns the collected rows into the result model. Only the leader calls these. The rows are sorted
+ * and kept apart by rank, so even sums in floating point do not depend on who measured what. */
+#ifndef MPITRACE_SUMMARIZE_SUMMARIZE_H
+#define MPITRACE_SUMMARIZE_SUMMARIZE_H
+
+#include "analyzer/measure/measure.h"
+
+/* An array that lives as long as the result. */
+#define RESULT_ARRAY(result, pointer, count)                                                       \
+    ((pointer) = result_alloc(result, count, sizeof(__typeof__(*(pointer)))))
+
+static inline size_t row_count(const struct tally *rows, enum topic topic)
+{
+    struct rows found = tally_topic(rows, topic);
+    return (size_t)(found.end - found.first);
+}
+
+static inline double instant_of(const struct trace *trace, ticks time)
+{
+    return (double)(time - trace->start) / trace->definitions.ticks_per_second;
+}
+
+/* Orders the longer time first, and equal ones by a tie-breaker. */
+static inline int longer_first(double a, double b, uint64_t a_tie, uint64_t b_tie)
+{
+    return a != b ? (a < b) - (a > b) : (a_tie > b_tie) - (a_tie < b_tie);
+}
+
+/* tables.c: the run, and the tables that the figures refer to. Comes first. */
+void summarize_tables(const struct trace *trace, struct result *result);
+/* The counts that go with them, which are the same on every timeline. */
+void summarize_calls(const struct measurement *measured, struct result *result);
+
+/* figures.c */
+void summarize_figures(const struct trace *trace, const struct measurement *measurement,
+                       struct result *result, struct figures *figures);
+void summarize_efficiency(const struct trace *trace, struct span ideal_wall,
+                          const struct result *result, struct figures *figures);
+/* Its parts: waits.c, causes.c */
+void summarize_waits(const struct trace *trace, const struct tally *rows, struct result *result,
+                     struct figures *figures);
+void summarize_causes(const struct trace *trace, const struct tally *rows, struct result *result,
+                      struct figures *figures);
+
+/* From the facts, after the figures: traffic.c, flush.c, hang.c, warnings.c */
+void summarize_traffic(const struct trace *trace, const struct tally *facts, struct result *result);
+void summarize_flush(const struct trace *trace, const struct tally *facts, struct result *result);
+void summarize_uncertainty(const struct trace *trace, const struct measurement *cautious,
+                           struct result *result);
+void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result);
+void summarize_run(const struct trace *trace, const struct tally *facts, struct result *result);
+
+#endif

@@ -1,0 +1,159 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/summarize/summarize.h"
+
+enum { MOST_CALLERS = 64 };
+
+static int compare_routines(const void *a, const void *b)
+{
+    return strcmp(((const struct routine *)a)->name, ((const struct routine *)b)->name);
+}
+
+/* The sites are in order of routine. */
+static void list_routines(const struct trace *trace, struct result *result)
+{
+    const struct site_key *sites = trace->sites.at;
+    RESULT_ARRAY(result, result->routines, trace->definitions.routines.count);
+    for (size_t i = 0; i < trace->sites.count; i++) {
+        const struct routine_def *def = &trace->definitions.routines.at[sites[i].routine];
+        if (i == 0 || sites[i].routine != sites[i - 1].routine)
+            result->routines[result->routine_count++] =
+                (struct routine){.name = result_string(result, def->name), .class = def->class};
+    }
+    qsort(result->routines, result->routine_count, sizeof *result->routines, compare_routines);
+}
+
+static char *describe_frame(const struct context_def *frame)
+{
+    const char *function = frame->function ? frame->function : "?";
+    if (frame->file)
+        return format_text("%s (%s:%u)", function, frame->file, frame->line);
+    return frame->address ? format_text("%s (%s)", function, frame->address)
+                          : format_text("%s", function);
+}
+
+static const char *describe_callers(const struct definitions *definitions, uint32_t caller,
+                                    struct result *result)
+{
+    char *text = NULL;
+    for (int depth = 0; caller != NONE && depth < MOST_CALLERS; depth++) {
+        char *frame = describe_frame(&definitions->contexts.at[caller]);
+        char *longer = text ? format_text("%s < %s", text, frame) : format_text("%s", frame);
+        free(frame);
+        free(text);
+        text = longer;
+        caller = definitions->contexts.at[caller].caller;
+    }
+    const char *kept = result_string(result, text);
+    free(text);
+    return kept;
+}
+
+static void list_sites(const struct trace *trace, struct result *result)
+{
+    const struct definitions *definitions = &trace->definitions;
+    result->site_count = trace->sites.count;
+    RESULT_ARRAY(result, result->sites, result->site_count);
+    for (size_t i = 0; i < result->site_count; i++) {
+        struct site *site = &result->sites[i];
+        struct routine wanted = {.name = definitions->routines.at[trace->sites.at[i].routine].name};
+        const struct routine *routine = bsearch(&wanted, result->routines, result->routine_count,
+                                                sizeof wanted, compare_routines);
+        site->routine = (uint32_t)(routine - result->routines);
+        if (trace->sites.at[i].context == NONE)
+            continue;
+        const struct context_def *context = &definitions->contexts.at[trace->sites.at[i].context];
+        site->function = result_string(result, context->function);
+        site->file = result_string(result, context->file);
+        site->line = context->line;
+        site->approximate_line = context->approximate_line;
+        site->address = result_string(result, context->address);
+        site->callers = describe_callers(definitions, context->caller, result);
+        result->has.call_sites |= site->function || site->file || site->address;
+    }
+}
+
+static void list_comms(const struct definitions *definitions, struct result *result)
+{
+    result->comm_count = definitions->ranks.count ? definitions->comms.count : 0;
+    RESULT_ARRAY(result, result->comms, result->comm_count);
+    for (uint32_t i = 0; i < result->comm_count; i++) {
+        const struct comm_def *def = &definitions->comms.at[i];
+        char *numbered = format_text("comm %u", def->id);
+        result->comms[i] = (struct comm){result_string(result, def->name ? def->name : numbered),
+                                         comm_size(definitions, i)};
+        free(numbered);
+    }
+}
+
+static void list_ranks(const struct trace *trace, struct result *result)
+{
+    const struct definitions *definitions = &trace->definitions;
+    RESULT_ARRAY(result, result->ranks, result->run.ranks);
+    for (uint32_t i = 0; i < result->run.ranks; i++) {
+        const struct rank_def *def = &definitions->ranks.at[i];
+        result->ranks[i] = (struct rank){.node = def->node,
+                                         .selected = trace->selected[i],
+                                         .ending = result_string(result, def->ending),
+                                         .call_cost_s = def->call_cost_s,
+                                         .clock_error_s = def->clock_error_s};
+        result->run.selected_ranks += trace->selected[i];
+    }
+    result->node_count = definitions->nodes.count;
+    RESULT_ARRAY(result, result->nodes, result->node_count);
+    for (size_t i = 0; i < result->node_count; i++)
+        result->nodes[i] = result_string(result, definitions->nodes.at[i]);
+}
+
+void summarize_tables(const struct trace *trace, struct result *result)
+{
+    const struct definitions *definitions = &trace->definitions;
+    result->run = (struct run){.program = result_string(result, definitions->program),
+                               .creator = result_string(result, definitions->creator),
+                               .ranks = (uint32_t)definitions->ranks.count,
+                               .locations = definitions->locations.count,
+                               .length_s = instant_of(trace, trace->end)};
+    if (definitions->offset_unix_ns && definitions->offset_ticks < MAX_TICKS)
+        result->run.start_unix_s = (double)definitions->offset_unix_ns / 1e9 -
+                                   instant_of(trace, (ticks)definitions->offset_ticks + 1);
+    result->has.events = true;
+    result->has.flush = result->has.corrected = result->run.ranks > 0;
+
+    result->setting_count = definitions->settings.count;
+    RESULT_ARRAY(result, result->settings, result->setting_count);
+    for (size_t i = 0; i < result->setting_count; i++)
+        result->settings[i] =
+            (struct setting){result_string(result, definitions->settings.at[i].name),
+                             result_string(result, definitions->settings.at[i].value)};
+    result->phase_count = result->run.ranks ? definitions->phases.count : 0;
+    RESULT_ARRAY(result, result->phases, result->phase_count);
+    for (size_t i = 0; i < result->phase_count; i++)
+        result->phases[i].name = result_string(result, definitions->phases.at[i]);
+    list_ranks(trace, result);
+    list_routines(trace, result);
+    list_sites(trace, result);
+    list_comms(definitions, result);
+}
+
+void summarize_calls(const struct measurement *measured, struct result *result)
+{
+    FOR_ROWS (row, &measured->rows, TOPIC_TIME) {
+        struct site *site = &result->sites[row->key.id[0]];
+        site->volume.calls += row->sum[2];
+        result->routines[site->routine].volume.calls += row->sum[2];
+        result->ranks[row->key.id[2]].calls += row->sum[2];
+    }
+    FOR_ROWS (row, &measured->rows, TOPIC_EMPTY_POLLS) {
+        struct site *site = &result->sites[row->key.id[0]];
+        site->volume.empty_polls += row->sum[0];
+        result->routines[site->routine].volume.empty_polls += row->sum[0];
+    }
+    FOR_ROWS (row, &measured->rows, TOPIC_PHASE)
+        result->phases[row->key.id[0]].calls += row->sum[3];
+    FOR_ROWS (row, &measured->rows, TOPIC_VISITS)
+        result->phases[row->key.id[0]].visits += row->sum[0];
+    FOR_ROWS (row, &measured->rows, TOPIC_WRONG_ORDER)
+        result->messages.wrong_order += row->sum[1];
+}

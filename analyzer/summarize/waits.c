@@ -1,0 +1,116 @@
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/summarize/summarize.h"
+
+/* The ids of a TOPIC_WAIT row. */
+enum { KIND, SITE, LATE_SITE, LATE_RANK, RANK };
+
+static void keep_worst(const struct trace *trace, const struct row *row, struct instance *worst)
+{
+    double time_s = seconds_of(trace, (uint64_t)row->peak);
+    if (time_s > worst->time_s)
+        *worst = (struct instance){instant_of(trace, row->peak_at), time_s, row->key.id[RANK],
+                                   row->key.id[LATE_RANK]};
+}
+
+static bool starts_pair_of_sites(const struct row *row, const struct row *first)
+{
+    return row == first || row->key.id[KIND] != row[-1].key.id[KIND] ||
+           row->key.id[SITE] != row[-1].key.id[SITE] ||
+           row->key.id[LATE_SITE] != row[-1].key.id[LATE_SITE];
+}
+
+static int compare_site_waits(const void *left, const void *right)
+{
+    const struct site_wait *a = left, *b = right;
+    return longer_first(a->time_s, b->time_s, pair_of(a->site, a->late_site) * WAIT_KINDS + a->kind,
+                        pair_of(b->site, b->late_site) * WAIT_KINDS + b->kind);
+}
+
+static void list_site_waits(const struct trace *trace, struct rows rows, struct result *result,
+                            struct figures *figures)
+{
+    size_t count = 0;
+    for (const struct row *row = rows.first; row != rows.end; row++)
+        count += starts_pair_of_sites(row, rows.first);
+    RESULT_ARRAY(result, figures->site_waits, count);
+    size_t *counted_in = allocate(result->run.ranks, sizeof *counted_in);
+    double late_rank_s = 0;
+    for (const struct row *row = rows.first; row != rows.end; row++) {
+        const uint32_t *id = row->key.id;
+        bool starts = starts_pair_of_sites(row, rows.first);
+        if (starts)
+            figures->site_waits[figures->site_wait_count++] =
+                (struct site_wait){.kind = id[KIND], .site = id[SITE], .late_site = id[LATE_SITE]};
+        struct site_wait *entry = &figures->site_waits[figures->site_wait_count - 1];
+        if (starts || id[LATE_RANK] != row[-1].key.id[LATE_RANK]) {
+            entry->late_ranks++;
+            late_rank_s = 0;
+        }
+        entry->waiting_ranks += counted_in[id[RANK]] != figures->site_wait_count;
+        counted_in[id[RANK]] = figures->site_wait_count;
+        entry->time_s += seconds_of(trace, row->sum[0]);
+        entry->count += row->sum[1];
+        late_rank_s += seconds_of(trace, row->sum[0]);
+        if (late_rank_s > entry->late_rank_s) {
+            entry->late_rank_s = late_rank_s;
+            entry->late_rank = id[LATE_RANK];
+        }
+        keep_worst(trace, row, &entry->worst);
+    }
+    free(counted_in);
+    qsort(figures->site_waits, count, sizeof *figures->site_waits, compare_site_waits);
+}
+
+static int compare_rank_waits(const void *left, const void *right)
+{
+    const struct rank_wait *a = left, *b = right;
+    return longer_first(a->time_s, b->time_s, pair_of(a->rank, a->late_rank) * WAIT_KINDS + a->kind,
+                        pair_of(b->rank, b->late_rank) * WAIT_KINDS + b->kind);
+}
+
+static void list_rank_waits(const struct trace *trace, struct rows rows, struct result *result,
+                            struct figures *figures)
+{
+    RESULT_ARRAY(result, figures->rank_waits, (size_t)(rows.end - rows.first));
+    struct map entries = {0};
+    for (const struct row *row = rows.first; row != rows.end; row++) {
+        const uint32_t *id = row->key.id;
+        uint32_t *index = map_at(&entries, key_of(id[KIND], id[RANK], id[LATE_RANK]));
+        if (*index == NONE) {
+            *index = (uint32_t)figures->rank_wait_count++;
+            figures->rank_waits[*index] =
+                (struct rank_wait){id[KIND], id[RANK], id[LATE_RANK], 0, 0};
+        }
+        figures->rank_waits[*index].time_s += seconds_of(trace, row->sum[0]);
+        figures->rank_waits[*index].count += row->sum[1];
+    }
+    map_free(&entries);
+    qsort(figures->rank_waits, figures->rank_wait_count, sizeof *figures->rank_waits,
+          compare_rank_waits);
+}
+
+void summarize_waits(const struct trace *trace, const struct tally *rows, struct result *result,
+                     struct figures *figures)
+{
+    for (int kind = 0; kind < WAIT_KINDS; kind++) {
+        RESULT_ARRAY(result, figures->waits[kind].by_rank, result->run.ranks);
+        RESULT_ARRAY(result, figures->waits[kind].caused_by_rank, result->run.ranks);
+    }
+    FOR_ROWS (row, rows, TOPIC_WAIT) {
+        struct wait *wait = &figures->waits[row->key.id[KIND]];
+        double time_s = seconds_of(trace, row->sum[0]);
+        wait->time_s += time_s;
+        wait->count += row->sum[1];
+        wait->by_rank[row->key.id[RANK]] += time_s;
+        wait->caused_by_rank[row->key.id[LATE_RANK]] += time_s;
+        keep_worst(trace, row, &wait->worst);
+        if (!wait_kinds[row->key.id[KIND]].collective)
+            figures->sites[row->key.id[SITE]].longest_chain = 1;
+    }
+    FOR_ROWS (row, rows, TOPIC_WRONG_ORDER)
+        figures->wrong_order_s += seconds_of(trace, row->sum[0]);
+    list_site_waits(trace, tally_topic(rows, TOPIC_WAIT), result, figures);
+    list_rank_waits(trace, tally_topic(rows, TOPIC_WAIT), result, figures);
+}

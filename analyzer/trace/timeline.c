@@ -1,0 +1,93 @@
+#include "analyzer/trace/timeline.h"
+
+#include <math.h>
+
+void timeline_free(struct timeline *timeline)
+{
+    TABLE_FREE(&timeline->spans);
+    TABLE_FREE(&timeline->origins);
+}
+
+uint32_t first_call_until(const struct timeline *timeline, const struct thread *thread, ticks time)
+{
+    uint32_t low = thread->first_call, high = thread->end_call;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (timeline->spans.at[middle].leave < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static ticks interpolate(ticks time, struct span from, struct span to)
+{
+    if (from.leave - from.enter == to.leave - to.enter || time == from.enter)
+        return to.enter + (time - from.enter);
+    double share = (double)(time - from.enter) / (double)(from.leave - from.enter);
+    return earlier_of(to.leave, to.enter + (ticks)(share * (double)(to.leave - to.enter)));
+}
+
+ticks time_on(const struct trace *trace, const struct timeline *timeline,
+              const struct thread *thread, ticks measured)
+{
+    const struct span *from = trace->measured.spans.at, *to = timeline->spans.at;
+    uint32_t call = first_call_until(&trace->measured, thread, measured);
+    if (call == thread->end_call)
+        return measured - from[call - 1].leave + to[call - 1].leave;
+    if (measured >= from[call].enter)
+        return interpolate(measured, from[call], to[call]);
+    if (call == thread->first_call)
+        return measured;
+    return interpolate(measured, (struct span){from[call - 1].leave, from[call].enter},
+                       (struct span){to[call - 1].leave, to[call].enter});
+}
+
+size_t first_pause_after(const struct trace *trace, const struct thread *thread, ticks time)
+{
+    size_t low = thread->first_pause, high = thread->end_pause;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (trace->pauses.at[middle].end <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+ticks paused_between(const struct trace *trace, const struct thread *thread, ticks from, ticks to)
+{
+    ticks paused = 0;
+    for (size_t i = first_pause_after(trace, thread, from);
+         i < thread->end_pause && trace->pauses.at[i].start < to; i++)
+        paused += overlap_of(trace->pauses.at[i].start, trace->pauses.at[i].end, from, to);
+    return paused;
+}
+
+ticks paused_in(const struct trace *trace, uint32_t node)
+{
+    if (node >= trace->call_count)
+        return trace->outer_nodes.at[node - trace->call_count].paused;
+    const struct thread *thread = &trace->threads[place_of(trace, node)->location];
+    struct span span = trace->measured.spans.at[node];
+    return paused_between(trace, thread, span.enter, span.leave);
+}
+
+/* The calls keep their share of the span, once the tracer's cost is out of both. */
+ticks time_in_merged(const struct trace *trace, const struct timeline *timeline, uint32_t call)
+{
+    const struct merged_calls *merged = &trace->merged.at[trace->calls.at[call].detail];
+    const struct rank_def *rank = &trace->definitions.ranks.at[place_of(trace, call)->rank];
+    struct span measured = trace->measured.spans.at[call], span = timeline->spans.at[call];
+    double rate = timeline->cost_share * trace->definitions.ticks_per_second;
+    double calls = (double)merged->calls;
+    double inside = fmax(0, (double)merged->inside - calls * rank->call_cost_inside_s * rate);
+    double outside = (double)(measured.leave - measured.enter - merged->inside) -
+                     (calls - 1) * (rank->call_cost_s - rank->call_cost_inside_s) * rate;
+    if (inside == 0)
+        return 0;
+    return ticks_within_range((double)(span.leave - span.enter) * inside /
+                              (inside + fmax(0, outside)));
+}

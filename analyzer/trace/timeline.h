@@ -1,0 +1,54 @@
+/* Questions about times and pauses. Any thread may ask them. */
+#ifndef MPITRACE_TRACE_TIMELINE_H
+#define MPITRACE_TRACE_TIMELINE_H
+
+#include "analyzer/trace/trace.h"
+
+void timeline_free(struct timeline *timeline);
+
+/* The thread's first call that ends at that time or later; end_call if there is none. */
+uint32_t first_call_until(const struct timeline *timeline, const struct thread *thread, ticks time);
+/* Where a measured instant of the thread lies on another timeline. */
+ticks time_on(const struct trace *trace, const struct timeline *timeline,
+              const struct thread *thread, ticks measured);
+/* The index of the thread's first pause that ends after that time; end_pause if there is none. */
+size_t first_pause_after(const struct trace *trace, const struct thread *thread, ticks time);
+ticks paused_between(const struct trace *trace, const struct thread *thread, ticks from, ticks to);
+/* How long the node's thread was paused inside the call, as measured. */
+ticks paused_in(const struct trace *trace, uint32_t node);
+
+ticks time_in_merged(const struct trace *trace, const struct timeline *timeline, uint32_t call);
+
+/* The part of a call's span that is inside MPI. */
+static inline ticks time_in(const struct trace *trace, const struct timeline *timeline,
+                            uint32_t call)
+{
+    if (trace->calls.at[call].flags & CALL_MERGED)
+        return time_in_merged(trace, timeline, call);
+    return timeline->spans.at[call].leave - timeline->spans.at[call].enter;
+}
+
+/* Whether node a comes after node b. Ties go to the lower location, whoever holds it. */
+static inline bool comes_after(const struct trace *trace, const struct timeline *timeline,
+                               uint32_t a, uint32_t b)
+{
+    const struct span *spans = timeline->spans.at;
+    if (spans[a].enter != spans[b].enter)
+        return spans[a].enter > spans[b].enter;
+    struct origin first = origin_of(trace, timeline, a), second = origin_of(trace, timeline, b);
+    return first.location != second.location ? first.location < second.location
+                                             : first.call > second.call;
+}
+
+/* The same for dependencies, so that the order in which they were found decides nothing. */
+static inline bool binds_later(const struct trace *trace, const struct timeline *timeline,
+                               const struct dependency *a, const struct dependency *b)
+{
+    if (!b || comes_after(trace, timeline, a->source, b->source))
+        return true;
+    if (comes_after(trace, timeline, b->source, a->source))
+        return false;
+    return a->kind != b->kind ? a->kind < b->kind : a->size_class > b->size_class;
+}
+
+#endif

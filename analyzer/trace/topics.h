@@ -1,0 +1,62 @@
+/* The rows that the stages tally for the leader: each topic's ids, then its sums. Times are ticks.
+ */
+#ifndef MPITRACE_TRACE_TOPICS_H
+#define MPITRACE_TRACE_TOPICS_H
+
+enum topic {
+    /* Facts, which hold on any timeline. */
+    TOPIC_PROBLEM,   /* problem, rank: count */
+    TOPIC_RANK,      /* rank: events, threads that called MPI, whether it reached MPI_Finalize */
+    TOPIC_SITE,      /* routine, context */
+    TOPIC_VOLUME,    /* site, operation kind, rank, peer, size class: count, bytes, time */
+    TOPIC_MESSAGES,  /* enum message_count: count; the peak is the worst clock violation */
+    TOPIC_PAUSES,    /* rank, cause: count, time, time inside calls; the peak is the longest */
+    TOPIC_ESTIMATES, /* none: transfers, polling loops */
+    TOPIC_LAST_CALL, /* rank, thread, site, unfinished: entry, last sign of life */
+    TOPIC_AWAITED,   /* rank, thread, ordinal, operation kind, comm: peer, tag or place in order */
+    TOPIC_ARRIVALS,  /* comm, operation kind, rank: unfinished ones; the peak is how many it entered
+                      */
+    TOPIC_UNRECEIVED, /* receiver, comm, sender, tag: count */
+
+    /* Figures of one timeline. */
+    TOPIC_TIME,        /* site, comm, rank: inclusive time, waiting, calls */
+    TOPIC_EMPTY_POLLS, /* site, rank: calls, time */
+    TOPIC_WAIT, /* kind, site, late site, late rank, rank: time, count; the peak is the worst */
+    TOPIC_WRONG_ORDER,      /* rank: time, count */
+    TOPIC_LAST,             /* site, comm, rank: collectives, times that it came last */
+    TOPIC_SHARE,            /* rank: span, useful time, MPI time, waiting */
+    TOPIC_PHASE,            /* phase, rank: time, MPI time, waiting, calls */
+    TOPIC_VISITS,           /* phase: visits */
+    TOPIC_REPEATED_BARRIER, /* site, previous site, rank: calls, time */
+    TOPIC_CAUSE,            /* rank, site, in call: direct, total */
+    TOPIC_CHAIN,            /* site, rank: time; the peak is the longest chain */
+    TOPIC_PATH              /* site, rank: time before the call, time in it */
+};
+
+enum message_count {
+    COUNT_MATCHED,
+    COUNT_UNMATCHED_SENDS,
+    COUNT_UNMATCHED_RECEIVES,
+    COUNT_HIDDEN,
+    COUNT_CANCELLED,
+    COUNT_INCOMPLETE_COLLECTIVES,
+    COUNT_CLOCK_VIOLATIONS,
+    MESSAGE_COUNTS
+};
+
+enum problem {
+    PROBLEM_EVENTS_MISSING,
+    PROBLEM_EVENTS_CUT,
+    PROBLEM_EVENTS_LOST,
+    PROBLEM_LOCAL_DEFINITIONS,
+    PROBLEM_MISNESTED,
+    PROBLEM_UNCLOSED,
+    PROBLEM_UNDEFINED,
+    PROBLEM_UNRESOLVED_RECEIVES,
+    PROBLEM_RECORDING_OFF,
+    PROBLEM_SKIPPED,
+    PROBLEM_CYCLES,
+    PROBLEMS
+};
+
+#endif

@@ -1,0 +1,48 @@
+#include "analyzer/trace/trace.h"
+
+#include <stdlib.h>
+
+#include "analyzer/base/team.h"
+#include "analyzer/trace/timeline.h"
+
+void trace_free(struct trace *trace)
+{
+    definitions_free(&trace->definitions);
+    for (unsigned worker = 0; worker < trace->workers; worker++)
+        tally_free(&trace->tallies[worker]);
+    free(trace->tallies);
+    free(trace->ranks);
+    free(trace->threads);
+    free(trace->selected);
+    TABLE_FREE(&trace->calls);
+    TABLE_FREE(&trace->outer_nodes);
+    TABLE_FREE(&trace->merged);
+    TABLE_FREE(&trace->places);
+    TABLE_FREE(&trace->sites);
+    TABLE_FREE(&trace->pauses);
+    TABLE_FREE(&trace->operations);
+    TABLE_FREE(&trace->dependencies);
+    map_free(&trace->ghosts);
+    map_free(&trace->exports);
+    TABLE_FREE(&trace->subscribers);
+    timeline_free(&trace->measured);
+}
+
+void trace_progress(const struct trace *trace, const char *stage, double done)
+{
+    if (trace->options->progress && team_self() == LEADER)
+        trace->options->progress(stage, done);
+}
+
+uint32_t process_of_rank(const struct trace *trace, uint32_t rank)
+{
+    if (rank >= trace->first_rank && rank < trace->end_rank)
+        return team_self();
+    return (uint32_t)((uint64_t)rank * team_size() / trace->definitions.ranks.count);
+}
+
+void note_problem(struct tally *tally, enum problem problem, uint32_t rank, uint64_t count)
+{
+    if (count)
+        TALLY(tally, TOPIC_PROBLEM, problem, rank)->sum[0] += count;
+}

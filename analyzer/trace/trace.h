@@ -1,0 +1,253 @@
+/* One process's part of a trace, as tables: the calls of its block of ranks, and what each call
+ * had to wait for. Reading fills in the calls, matching adds the dependencies, and replay derives
+ * further timelines from them.
+ *
+ * A node is something that others can wait for. The process's own calls come first, each location's
+ * in a row and in order; such a node stands for the call's entry. Then come outer nodes: joins,
+ * which are the latest of several nodes, and ghosts, which are copies of other processes' nodes.
+ */
+#ifndef MPITRACE_TRACE_TRACE_H
+#define MPITRACE_TRACE_TRACE_H
+
+#include "analyzer/analyze.h"
+#include "analyzer/base/tally.h"
+#include "analyzer/read/definitions.h"
+#include "analyzer/trace/operations.h"
+#include "analyzer/trace/topics.h"
+
+/* The archive's timestamps plus 1, which leaves 0 for a time that is not known yet. */
+typedef int64_t ticks;
+#define MAX_TICKS (INT64_C(1) << 61)
+#define MAX_NODES (NONE - 1)
+
+struct span {
+    ticks enter;
+    ticks leave;
+};
+
+enum call_flag {
+    CALL_MARK = 1 << 0,      /* no call, but an instant to carry onto other timelines */
+    CALL_CONTINUED = 1 << 1, /* the rest of a call, after another that was nested in it */
+    CALL_POLL = 1 << 2,
+    CALL_EMPTY_POLL = 1 << 3,
+    CALL_UNFINISHED = 1 << 4,
+    CALL_MERGED = 1 << 5,      /* detail is in `merged` */
+    CALL_PHASE_BEGIN = 1 << 6, /* detail is the phase */
+    CALL_PHASE_END = 1 << 7,
+    CALL_IN_LOOP = 1 << 8,      /* of polls, which the first call without this flag ends */
+    CALL_IN_SLOW_LOOP = 1 << 9, /* and the application may be working between them */
+    CALL_JOIN = 1 << 10,
+    CALL_EXPORTED = 1 << 11 /* has ghosts */
+};
+
+struct call {
+    uint32_t place;            /* NONE for an outer node */
+    uint32_t first_dependency; /* the next node's is the end */
+    uint32_t detail;
+    uint32_t flags;
+};
+
+struct merged_calls {
+    uint64_t calls;
+    ticks inside;
+};
+
+/* What calls have in common: one location's calls from one site, on one communicator if they are
+ * collective. A location's marks share a place whose routine and site are NONE. */
+struct place {
+    uint32_t location;
+    uint32_t rank;
+    uint32_t routine;
+    uint32_t context;
+    uint32_t site;
+    uint32_t comm;
+    uint32_t outer; /* the earlier place of the call that this one is nested in, or NONE */
+    uint16_t traits;
+    uint8_t class;
+};
+
+struct site_key {
+    uint32_t routine;
+    uint32_t context;
+};
+
+struct pause {
+    ticks start;
+    ticks end;
+    uint8_t cause;
+};
+
+/* A location's slices of the tables. Another process's has no calls, but may have pauses. */
+struct thread {
+    uint32_t first_call, end_call; /* a mark at each end, for its first and last event */
+    uint32_t first_place, end_place;
+    size_t first_pause, end_pause;
+    bool called_mpi;
+};
+
+struct own_rank {
+    size_t first_operation, end_operation; /* in the order that they were posted */
+    uint32_t main_location;
+    uint32_t startup;  /* the call that ends its start-up, or NONE */
+    uint32_t shutdown; /* MPI_Finalize, or NONE */
+};
+
+/* How a dependency binds, from most to least. */
+enum strength {
+    STRENGTH_NEEDED,   /* by MPI's rules: ending before it is a clock violation */
+    STRENGTH_HARD,     /* by how this MPI was seen to work */
+    STRENGTH_DOUBTFUL, /* soft in the correction, hard in its cautious twin */
+    STRENGTH_SOFT,     /* may explain why a call was long, but never makes it longer */
+    STRENGTH_STALL     /* only the partner's pauses matter */
+};
+
+/* Kinds of dependency that are no kind of wait. */
+enum {
+    DEPENDS_ON_RECEIVER_PROGRESS = WAIT_KINDS, /* on its entering the call that completes it */
+    DEPENDS_ON_SENDER_PROGRESS,
+    DEPENDS_UNNAMED
+};
+
+enum dependency_flag {
+    DEPENDENCY_ON_ALL = 1 << 0,   /* on a join of all members of a collective */
+    DEPENDENCY_UNPLACED = 1 << 1, /* while matching: belongs to whichever call it interrupts */
+    DEPENDENCY_DROPPED = 1 << 2   /* it closed a cycle, so the matching was wrong */
+};
+
+struct dependency {
+    uint32_t source; /* a node */
+    uint8_t kind;
+    uint8_t strength;
+    uint8_t size_class;
+    uint8_t flags;
+};
+
+/* The call that a node stands for; for a join, the latest of those that it joins. */
+struct origin {
+    uint32_t location;
+    uint32_t site;
+    uint32_t call; /* as the process that holds the location numbers it */
+};
+
+struct outer_node {
+    uint32_t process; /* that computes it, */
+    uint32_t node;    /* and its number there */
+    ticks paused;     /* inside the call */
+};
+
+struct subscriber {
+    uint32_t process;
+    uint32_t ghost;
+    uint32_t next;
+};
+
+struct timeline {
+    TABLE(struct span) spans;     /* by node */
+    TABLE(struct origin) origins; /* by outer node */
+    double cost_share;            /* how much of the tracer's cost per call is out of it */
+};
+
+struct trace {
+    const struct analysis_options *options;
+    struct definitions definitions;
+    unsigned workers;
+    struct tally *tallies; /* by worker */
+
+    uint32_t first_rank, end_rank;
+    uint32_t first_location, end_location;
+    struct own_rank *ranks; /* by rank, valid for the own ones */
+    struct thread *threads; /* by location */
+    bool *selected;         /* by rank */
+    ticks start, end;       /* the whole trace's first and last event */
+    ticks from, to;         /* the window, in measured time */
+
+    uint32_t call_count;      /* the nodes from here on are outer nodes */
+    TABLE(struct call) calls; /* by node; after matching, one more ends the dependencies */
+    TABLE(struct outer_node) outer_nodes;
+    TABLE(struct merged_calls) merged;
+    TABLE(struct place) places;
+    TABLE(struct site_key) sites; /* of the whole trace, the same in every process */
+    TABLE(struct pause) pauses;   /* each location's in order, without overlap */
+    operation_table operations;   /* until they are matched */
+    TABLE(struct dependency) dependencies;
+    struct map ghosts;  /* (process, node) to ghost */
+    struct map exports; /* node to its first subscriber */
+    TABLE(struct subscriber) subscribers;
+    struct timeline measured;
+};
+
+void trace_free(struct trace *trace);
+void trace_progress(const struct trace *trace, const char *stage, double done);
+uint32_t process_of_rank(const struct trace *trace, uint32_t rank);
+/* Adds to the count of something that the report should warn of. */
+void note_problem(struct tally *tally, enum problem problem, uint32_t rank, uint64_t count);
+
+static inline ticks later_of(ticks a, ticks b)
+{
+    return a > b ? a : b;
+}
+
+static inline ticks earlier_of(ticks a, ticks b)
+{
+    return a < b ? a : b;
+}
+
+/* How much of [start, end] lies in [from, to]. */
+static inline ticks overlap_of(ticks start, ticks end, ticks from, ticks to)
+{
+    return later_of(0, earlier_of(end, to) - later_of(start, from));
+}
+
+static inline double seconds_of(const struct trace *trace, uint64_t duration)
+{
+    return (double)duration / trace->definitions.ticks_per_second;
+}
+
+static inline ticks ticks_within_range(double duration)
+{
+    return duration < (double)MAX_TICKS ? (ticks)(duration + 0.5) : MAX_TICKS;
+}
+
+static inline ticks ticks_of(const struct trace *trace, double seconds)
+{
+    return ticks_within_range(seconds * trace->definitions.ticks_per_second);
+}
+
+static inline const struct place *place_of(const struct trace *trace, uint32_t call)
+{
+    return &trace->places.at[trace->calls.at[call].place];
+}
+
+static inline uint32_t rank_of_location(const struct trace *trace, uint32_t location)
+{
+    return trace->definitions.locations.at[location].rank;
+}
+
+static inline struct origin origin_of(const struct trace *trace, const struct timeline *timeline,
+                                      uint32_t node)
+{
+    if (node >= trace->call_count)
+        return timeline->origins.at[node - trace->call_count];
+    const struct place *place = place_of(trace, node);
+    return (struct origin){place->location, place->site, node};
+}
+
+/* How many MPI calls an entry of the table stands for. */
+static inline uint64_t calls_in(const struct trace *trace, const struct call *call)
+{
+    if (call->flags & CALL_MERGED)
+        return trace->merged.at[call->detail].calls;
+    return !(call->flags & (CALL_MARK | CALL_CONTINUED));
+}
+
+static inline struct dependency *dependencies_of(const struct trace *trace, uint32_t node)
+{
+    return trace->dependencies.at + trace->calls.at[node].first_dependency;
+}
+
+#define FOR_DEPENDENCIES(each, trace, node)                                                        \
+    for (struct dependency * (each) = dependencies_of(trace, node),                                \
+                             *each##_end = dependencies_of(trace, (node) + 1);                     \
+         (each) != each##_end; (each)++)
+
+#endif
