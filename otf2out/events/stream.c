@@ -20,10 +20,12 @@ static struct thread_stream *find_thread(struct stream *stream, uint32_t id)
     if (row < stream->threads.count)
         return stream->threads.items[row];
     struct thread_stream *thread = row == TABLE_NO_MEMORY ? NULL : calloc(1, sizeof *thread);
-    if (!allocated(stream->failure, thread && VECTOR_PUSH(&stream->threads, thread))) {
+    if (!thread || !VECTOR_REACH(&stream->threads, (size_t)row + 1)) {
+        allocated(stream->failure, false);
         free(thread);
         return NULL;
     }
+    stream->threads.items[row] = thread;
     thread->thread = id;
     return thread;
 }
@@ -80,8 +82,9 @@ static bool scan_chunk(struct stream *stream)
         read_definitions(stream, &chunk);
     if (!facts->ranks || facts->profile)
         return true;
-    if (stream->threads.count == 0) /* it always has a location, and the first claim to a writer */
-        find_thread(stream, 0);
+    /* Thread 0 always has a location, and the first claim to a writer. */
+    if (stream->threads.count == 0 && !find_thread(stream, 0))
+        return false;
     if (kind == CHUNK_EVENTS || kind == CHUNK_PROGRESS) {
         note_items(stream, &chunk);
     } else if (kind == CHUNK_PAUSES) {

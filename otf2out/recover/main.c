@@ -77,7 +77,7 @@ static int parse(int argc, char **argv, bool speaks, struct options *options)
 /* The run's directory, given that or its journal folder. */
 static void find_directory(const char *given, char directory[PATH_MAX])
 {
-    char inner[PATH_MAX + sizeof JOURNAL_FOLDER], real[PATH_MAX];
+    char inner[PATH_MAX + NAME_MAX], real[PATH_MAX];
     snprintf(directory, PATH_MAX, "%s", given);
     for (size_t length = strlen(directory); length > 1 && directory[length - 1] == '/';)
         directory[--length] = '\0';

@@ -100,7 +100,7 @@ static void describe_ending(const struct rank_facts *facts, char *text, size_t c
         break;
     default:
         text_append(text, capacity,
-                    "killed or cut off; what came after the last write, about a second, is lost\n");
+                    "killed, or unable to write; all after the last write is lost\n");
     }
 }
 

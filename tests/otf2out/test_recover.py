@@ -93,7 +93,7 @@ def test_each_ending_is_named(build, tmp_path):
         "mpitrace-recover: rank 0: called MPI_Abort with code 3",
         "mpitrace-recover: ranks 1-2: exited without MPI_Finalize",
         "mpitrace-recover: rank 3: ended by signal 11",
-        "mpitrace-recover: rank 4: killed or cut off"]
+        "mpitrace-recover: rank 4: killed, or unable to write"]
     assert archive.properties()["OTF2::MPI_COMMUNICATION_COMPLETE"] == "false"
     assert listing(tmp_path) == WHOLE
 

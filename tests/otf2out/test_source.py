@@ -21,7 +21,7 @@ def run(*command, cwd=None):
 @pytest.fixture(scope="module")
 def mark_object(tmp_path_factory):
     path = tmp_path_factory.mktemp("mark") / "mark.o"
-    run("gcc", "-c", "-fPIC", SOURCES / "mark.c", "-o", path)
+    run("gcc", "-c", "-D_GNU_SOURCE", "-fPIC", SOURCES / "mark.c", "-o", path)
     return path
 
 

@@ -1,5 +1,4 @@
 /* Stands in for an MPI wrapper: prints its argument and its return address within the program. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
