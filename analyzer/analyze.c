@@ -108,7 +108,8 @@ static void add_efficiency(struct trace *trace, const struct timeline *timeline,
         summarize_efficiency(trace, wall, result, figures);
 }
 
-static void add_correction(struct trace *trace, const struct timeline *base, struct result *result)
+static struct timeline add_correction(struct trace *trace, const struct timeline *base,
+                                      struct result *result)
 {
     struct figures *figures = result ? &result->corrected : NULL;
     struct timeline corrected, cautious;
@@ -121,10 +122,10 @@ static void add_correction(struct trace *trace, const struct timeline *base, str
     trace_progress(trace, "measuring the corrected run", 0.85);
     add_figures(trace, &corrected, true, result, figures);
     add_efficiency(trace, &corrected, result, figures);
-    timeline_free(&corrected);
     if (result)
         summarize_uncertainty(trace, &doubts, result);
     tally_free(&doubts.rows);
+    return corrected;
 }
 
 static void run_stages(struct trace *trace, struct result *result)
@@ -146,8 +147,9 @@ static void run_stages(struct trace *trace, struct result *result)
     const struct timeline *base = must_mend ? &mended : &trace->measured;
     if (in_detail)
         add_efficiency(trace, base, result, measured);
+    struct timeline corrected = {0};
     if (must_correct)
-        add_correction(trace, base, result);
+        corrected = add_correction(trace, base, result);
     else if (result)
         result->corrected = result->measured;
     timeline_free(&mended);
@@ -160,6 +162,14 @@ static void run_stages(struct trace *trace, struct result *result)
         summarize_run(trace, &facts, result);
     }
     tally_free(&facts);
+    const struct visitor *visitor = trace->options->visitor;
+    if (visitor) {
+        trace_progress(trace, "drawing", 0.9);
+        if (result)
+            visitor->begin(visitor->context, result);
+        visit_timelines(trace, must_correct ? &corrected : &trace->measured);
+    }
+    timeline_free(&corrected);
     trace_progress(trace, "done", 1);
 }
 

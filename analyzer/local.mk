@@ -35,12 +35,14 @@ libanalyzer_la_SOURCES = \
     analyzer/measure/pauses.c \
     analyzer/measure/times.c \
     analyzer/measure/view.h \
+    analyzer/measure/visit.c \
     analyzer/measure/volume.c \
     analyzer/measure/waits.c \
     analyzer/model/figures.h \
     analyzer/model/names.c \
     analyzer/model/result.c \
     analyzer/model/result.h \
+    analyzer/model/visitor.h \
     analyzer/read/archive.c \
     analyzer/read/archive.h \
     analyzer/read/calls.c \

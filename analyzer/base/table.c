@@ -119,6 +119,18 @@ void table_grow(struct table *table, size_t count, size_t item_bytes)
     *table = grown;
 }
 
+void table_take(struct table *table, struct table *other, size_t item_bytes)
+{
+    if (!table->data) {
+        *table = *other;
+        *other = (struct table){0};
+    } else if (other->count) {
+        memcpy(table_extend(table, other->count, item_bytes), other->data,
+               other->count * item_bytes);
+    }
+    table_free(other);
+}
+
 void table_free(struct table *table)
 {
     size_t bytes = table->capacity_bytes;

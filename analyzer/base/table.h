@@ -33,11 +33,14 @@ typedef TABLE(uint32_t) index_table;
 /* Adds items. They are zero, unless the table held more before. */
 #define TABLE_EXTEND(t, n)                                                                         \
     ((__typeof__((t)->at))table_extend(&(t)->raw, (n), sizeof(__typeof__(*(t)->at))))
+/* Appends the items of another table, and frees that. */
+#define TABLE_TAKE(t, other) table_take(&(t)->raw, &(other)->raw, sizeof(__typeof__(*(t)->at)))
 #define TABLE_FREE(t) table_free(&(t)->raw)
 
 /* Call before any table grows. The budget is this process's part of the machine's memory. */
 void table_set_budget(unsigned processes_on_node);
 void table_grow(struct table *table, size_t count, size_t item_bytes);
+void table_take(struct table *table, struct table *other, size_t item_bytes);
 void table_free(struct table *table);
 
 static inline void *table_extend(struct table *table, size_t more, size_t item_bytes)

@@ -164,6 +164,7 @@ uint64_t match_operations(struct trace *trace)
         for (uint32_t count = 0; count < MESSAGE_COUNTS; count++)
             TALLY(matcher->tally, TOPIC_MESSAGES, count)->sum[0] += matcher->counts[count];
         violations += matcher->counts[COUNT_CLOCK_VIOLATIONS];
+        TABLE_TAKE(&trace->messages, &matcher->messages);
     }
     free(matchers);
     team_sum(&violations, 1);

@@ -30,6 +30,7 @@ struct matcher {
     struct trace *trace;
     struct tally *tally;
     TABLE(struct found_dependency) found;
+    message_table messages;
     uint64_t counts[MESSAGE_COUNTS];
     struct evidence evidence;
     WORKER_PADDING;

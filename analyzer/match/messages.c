@@ -61,6 +61,9 @@ static void pair(struct matcher *matcher, const struct operation_record *send,
         return;
     }
     matcher->counts[COUNT_MATCHED]++;
+    if (matcher->trace->options->visitor && receive->done != NONE)
+        *TABLE_PUSH(&matcher->messages) =
+            (struct message){send->post, receive->done, send->tag, send->amount};
     if (receive->flags & OP_PROBED)
         await_send(matcher, receive->post, WAIT_IN_PROBE, send);
     await_send(matcher, receive->done, WAIT_LATE_SENDER, send);

@@ -22,4 +22,6 @@ struct measurement measure_timeline(const struct trace *trace, const struct time
 /* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
 struct span measure_wall(const struct trace *trace, const struct timeline *timeline);
 
+void visit_timelines(struct trace *trace, const struct timeline *corrected);
+
 #endif

@@ -63,6 +63,15 @@ static inline struct span intersection_of(struct span a, struct span b)
     return (struct span){later_of(a.enter, b.enter), earlier_of(a.leave, b.leave)};
 }
 
+struct found_wait {
+    uint32_t first; /* the call, or the start of the polling loop that it ends */
+    uint32_t late;  /* NONE if it did not wait */
+    enum wait_kind kind;
+};
+
+struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,
+                            uint32_t call);
+
 /* One location's calls, which are measured from last to first. */
 struct pass {
     struct view *view;

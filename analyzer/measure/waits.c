@@ -1,27 +1,34 @@
 /* Which call waited, how long, and for whom. doc/metrics.md has the definitions. */
 #include "analyzer/measure/view.h"
 
-/* The dependency that a call in progress during `span` is said to have waited for, or NULL. */
-static const struct dependency *find_wait(const struct view *view, uint32_t call, struct span span)
+struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,
+                            uint32_t call)
 {
-    const struct trace *trace = view->trace;
+    struct found_wait wait = {.first = call, .late = NONE};
+    while (trace->calls.at[wait.first - 1].flags & CALL_IN_LOOP)
+        wait.first--;
+    const struct span *spans = timeline->spans.at;
     const struct dependency *latest = NULL, *latest_receiver = NULL;
     FOR_DEPENDENCIES (dependency, trace, call) {
-        ticks came = view->timeline->spans.at[dependency->source].enter;
-        if (dependency->kind >= WAIT_KINDS || came <= span.enter)
+        ticks came = spans[dependency->source].enter;
+        if (dependency->kind >= WAIT_KINDS || came <= spans[wait.first].enter)
             continue;
+        bool in_time = came <= spans[call].leave;
         if (dependency->kind == WAIT_LATE_RECEIVER) {
-            if (came <= span.leave &&
-                binds_later(trace, view->timeline, dependency, latest_receiver))
+            if (in_time && binds_later(trace, timeline, dependency, latest_receiver))
                 latest_receiver = dependency;
-        } else if ((came <= span.leave || dependency->strength == STRENGTH_NEEDED) &&
-                   binds_later(trace, view->timeline, dependency, latest)) {
+        } else if ((in_time || dependency->strength == STRENGTH_NEEDED) &&
+                   binds_later(trace, timeline, dependency, latest)) {
             latest = dependency;
         }
     }
-    if (latest || !latest_receiver || (place_of(trace, call)->traits & TRAIT_SENDRECV))
-        return latest;
-    return latest_receiver;
+    if (!latest && latest_receiver && !(place_of(trace, call)->traits & TRAIT_SENDRECV))
+        latest = latest_receiver;
+    if (latest) {
+        wait.late = latest->source;
+        wait.kind = trace->calls.at[call].flags & CALL_POLL ? WAIT_IN_POLLING : latest->kind;
+    }
+    return wait;
 }
 
 /* Each poll of a loop is charged its own time up to the moment that the partner came. */
@@ -58,25 +65,18 @@ ticks measure_wait(struct pass *pass, uint32_t call)
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
-    uint32_t first = call;
-    while (trace->calls.at[first - 1].flags & CALL_IN_LOOP)
-        first--;
-    struct span span = {spans[first].enter, spans[call].leave};
-    const struct dependency *cause = find_wait(view, call, span);
-
+    struct found_wait wait = find_wait(trace, view->timeline, call);
     ticks counted = 0;
-    if (cause) {
-        enum wait_kind kind =
-            trace->calls.at[call].flags & CALL_POLL ? WAIT_IN_POLLING : cause->kind;
-        ticks came = spans[cause->source].enter;
-        counted = charge(pass, first, call, kind, cause->source);
+    if (wait.late != NONE) {
+        ticks came = spans[wait.late].enter;
+        counted = charge(pass, wait.first, call, wait.kind, wait.late);
         if (view->waits.count)
-            view->waits.at[call] =
-                (struct waiting){.time = earlier_of(came, span.leave) - span.enter,
-                                 .counted = counted,
-                                 .late = cause->source,
-                                 .kind = kind};
-        if (counted && kind == WAIT_LATE_SENDER && pass->oldest_pending < came) {
+            view->waits.at[call] = (struct waiting){.time = earlier_of(came, spans[call].leave) -
+                                                            spans[wait.first].enter,
+                                                    .counted = counted,
+                                                    .late = wait.late,
+                                                    .kind = wait.kind};
+        if (counted && wait.kind == WAIT_LATE_SENDER && pass->oldest_pending < came) {
             struct row *row = TALLY(pass->tally, TOPIC_WRONG_ORDER, pass->rank);
             row->sum[0] += (uint64_t)counted;
             row->sum[1]++;

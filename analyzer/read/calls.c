@@ -273,10 +273,12 @@ static OTF2_CallbackCode on_flush(EVENT, OTF2_TimeStamp stop)
     struct attributes attributes;
     read_attributes(reader, list, &attributes);
     uint64_t cause = value_or(&attributes, AT_PAUSE_CAUSE, 0);
-    struct pause pause = {reader->now, (ticks)stop + 1, cause < PAUSE_CAUSES ? (uint8_t)cause : 0};
+    struct pause pause = {reader->now, (ticks)stop + 1, 0,
+                          cause < PAUSE_CAUSES ? (uint8_t)cause : 0};
     if (reader->pauses.count > reader->thread->first_pause)
         pause.start = later_of(pause.start, reader->pauses.at[reader->pauses.count - 1].end);
     pause.end = later_of(pause.end, pause.start);
+    pause.measured_start = pause.start;
     *TABLE_PUSH(&reader->pauses) = pause;
     return OTF2_CALLBACK_SUCCESS;
 }

@@ -173,19 +173,6 @@ struct offsets {
     size_t pause, operation;
 };
 
-static void append(struct table *all, struct table *part, size_t item_bytes)
-{
-    if (!all->data) {
-        *all = *part;
-        *part = (struct table){0};
-    } else if (part->count) {
-        memcpy(table_extend(all, part->count, item_bytes), part->data, part->count * item_bytes);
-    }
-    table_free(part);
-}
-
-#define APPEND(all, part) append(&(all)->raw, &(part)->raw, sizeof *(part)->at)
-
 static uint32_t moved(uint32_t index, uint32_t offset)
 {
     return index == NONE ? NONE : index + offset;
@@ -216,12 +203,12 @@ static struct offsets take_tables(struct trace *trace, struct reader *reader)
                          trace->operations.count};
     if (at.call)
         renumber(reader, at);
-    APPEND(&trace->calls, &reader->calls);
-    APPEND(&trace->measured.spans, &reader->spans);
-    APPEND(&trace->merged, &reader->merged);
-    APPEND(&trace->places, &reader->places);
-    APPEND(&trace->pauses, &reader->pauses);
-    APPEND(&trace->operations, &reader->operations);
+    TABLE_TAKE(&trace->calls, &reader->calls);
+    TABLE_TAKE(&trace->measured.spans, &reader->spans);
+    TABLE_TAKE(&trace->merged, &reader->merged);
+    TABLE_TAKE(&trace->places, &reader->places);
+    TABLE_TAKE(&trace->pauses, &reader->pauses);
+    TABLE_TAKE(&trace->operations, &reader->operations);
     TABLE_FREE(&reader->regions);
     TABLE_FREE(&reader->open_calls);
     return at;
@@ -271,7 +258,7 @@ static void number_sites(struct trace *trace)
                 (struct site_key){all.rows.at[i].key.id[0], all.rows.at[i].key.id[1]};
     tally_free(&all);
     mail_exchange(&mail);
-    append(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
+    table_take(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
     mail_close(&mail);
 
     struct map numbers = {0};

@@ -15,11 +15,6 @@ static inline size_t row_count(const struct tally *rows, enum topic topic)
     return (size_t)(found.end - found.first);
 }
 
-static inline double instant_of(const struct trace *trace, ticks time)
-{
-    return (double)(time - trace->start) / trace->definitions.ticks_per_second;
-}
-
 /* Orders the longer time first, and equal ones by a tie-breaker. */
 static inline int longer_first(double a, double b, uint64_t a_tie, uint64_t b_tie)
 {

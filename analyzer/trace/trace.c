@@ -22,6 +22,7 @@ void trace_free(struct trace *trace)
     TABLE_FREE(&trace->pauses);
     TABLE_FREE(&trace->operations);
     TABLE_FREE(&trace->dependencies);
+    TABLE_FREE(&trace->messages);
     map_free(&trace->ghosts);
     map_free(&trace->exports);
     TABLE_FREE(&trace->subscribers);

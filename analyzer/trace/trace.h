@@ -74,8 +74,19 @@ struct site_key {
 struct pause {
     ticks start;
     ticks end;
+    ticks measured_start; /* mending moves the other two */
     uint8_t cause;
 };
+
+/* Kept only for a visitor. */
+struct message {
+    uint32_t send; /* nodes */
+    uint32_t receive;
+    uint32_t tag;
+    uint64_t bytes;
+};
+
+typedef TABLE(struct message) message_table;
 
 /* A location's slices of the tables. Another process's has no calls, but may have pauses. */
 struct thread {
@@ -170,6 +181,7 @@ struct trace {
     TABLE(struct pause) pauses;   /* each location's in order, without overlap */
     operation_table operations;   /* until they are matched */
     TABLE(struct dependency) dependencies;
+    message_table messages;
     struct map ghosts;  /* (process, node) to ghost */
     struct map exports; /* node to its first subscriber */
     TABLE(struct subscriber) subscribers;
@@ -201,6 +213,11 @@ static inline ticks overlap_of(ticks start, ticks end, ticks from, ticks to)
 static inline double seconds_of(const struct trace *trace, uint64_t duration)
 {
     return (double)duration / trace->definitions.ticks_per_second;
+}
+
+static inline double instant_of(const struct trace *trace, ticks time)
+{
+    return (double)(time - trace->start) / trace->definitions.ticks_per_second;
 }
 
 static inline ticks ticks_within_range(double duration)

@@ -1,0 +1,63 @@
+/* The calls, pauses and messages themselves, for a report that draws them. They are too many for
+ * the result, so they are shown to a visitor one by one. result.h gives the conventions.
+ *
+ * The visitor is called on the leader's main thread, once the result is whole. Threads come in
+ * order of rank; of each come its pauses, then its calls, each followed by the messages that it
+ * received, all in order of time. Only what the selection touches comes, and it is not clipped.
+ */
+#ifndef MPITRACE_MODEL_VISITOR_H
+#define MPITRACE_MODEL_VISITOR_H
+
+#include "analyzer/model/result.h"
+
+struct call_times {
+    double enter_at_s;
+    double leave_at_s;
+    double time_s; /* inside MPI: less than the span where that stands for several calls */
+    double wait_s; /* from the entry on; the next two are only set if it is not 0 */
+    enum wait_kind wait_kind;
+    uint32_t late_rank;
+};
+
+/* Calls of one thread never overlap: one that has others nested in it comes in pieces. */
+struct visited_call {
+    uint32_t rank;
+    uint32_t thread;
+    uint32_t site;
+    uint64_t calls; /* more than 1 for merged polls, 0 for a later piece */
+    struct call_times measured;
+    struct call_times corrected;
+};
+
+struct visited_pause {
+    uint32_t rank;
+    uint32_t thread;
+    unsigned cause; /* below PAUSE_CAUSES */
+    double at_s;
+    double time_s;
+    double corrected_at_s; /* where it was cut out */
+};
+
+struct message_times {
+    double sent_at_s;     /* the entry of the sending call */
+    double received_at_s; /* the end of the call that completed the receive */
+};
+
+struct visited_message {
+    uint32_t from_rank, from_thread;
+    uint32_t to_rank, to_thread;
+    uint32_t tag;
+    uint64_t bytes;
+    struct message_times measured;
+    struct message_times corrected;
+};
+
+struct visitor {
+    void *context;
+    void (*begin)(void *context, const struct result *result);
+    void (*call)(void *context, const struct visited_call *call);
+    void (*pause)(void *context, const struct visited_pause *pause);
+    void (*message)(void *context, const struct visited_message *message);
+};
+
+#endif
