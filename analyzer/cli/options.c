@@ -2,34 +2,205 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyzer/base/memory.h"
 #include "analyzer/cli/values.h"
+#include "analyzer/report/sections/sections.h"
 
-static const struct option long_options[] = {
-    {"format", required_argument, NULL, 'f'},  {"ranks", required_argument, NULL, 'R'},
-    {"from", required_argument, NULL, 'F'},    {"to", required_argument, NULL, 'T'},
-    {"threads", required_argument, NULL, 'j'}, {0}};
+enum { MOST_THREADS = 1024 };
+
+enum { RANKS = 256, FROM, TO, TOP, SORT, THREADS, MEASURED, CORRECTED, UNIX_TIME, DIFF };
+
+static const struct option long_options[] = {{"format", required_argument, NULL, 'f'},
+                                             {"report", required_argument, NULL, 'r'},
+                                             {"output", required_argument, NULL, 'o'},
+                                             {"ranks", required_argument, NULL, RANKS},
+                                             {"from", required_argument, NULL, FROM},
+                                             {"to", required_argument, NULL, TO},
+                                             {"top", required_argument, NULL, TOP},
+                                             {"sort", required_argument, NULL, SORT},
+                                             {"threads", required_argument, NULL, THREADS},
+                                             {"measured", no_argument, NULL, MEASURED},
+                                             {"corrected", no_argument, NULL, CORRECTED},
+                                             {"unix-time", no_argument, NULL, UNIX_TIME},
+                                             {"diff", no_argument, NULL, DIFF},
+                                             {"help", no_argument, NULL, 'h'},
+                                             {"version", no_argument, NULL, 'V'},
+                                             {0}};
+
+/* In the order of their enums. */
+static const char *const formats[] = {"text", "json", "csv", NULL};
+static const char *const sort_keys[] = {"time", "calls", "wait", "bytes", "name", NULL};
+
+void write_help(FILE *out)
+{
+    fputs(
+        "Usage: mpitrace-stats [OPTION]... TRACE\n"
+        "       mpitrace-stats [OPTION]... --diff BEFORE AFTER\n"
+        "Says where an MPI run's time went, and why its ranks waited.\n"
+        "TRACE is an OTF2 anchor file, its directory, or a profile.json.\n"
+        "\n"
+        "  -r, --report NAME,...  the reports to show, or all (default: an overview)\n"
+        "  -f, --format FORMAT    text, json or csv (default: by the suffix of -o, or text)\n"
+        "  -o, --output FILE      write to FILE instead of standard output\n"
+        "      --diff             compare two runs\n"
+        "      --ranks LIST       count only these ranks: 0-3,8\n"
+        "      --from TIME        count only from this time after the first event: 1.5, 200ms\n"
+        "      --to TIME          and only up to this one\n"
+        "      --top N            show N rows of each table, or all\n"
+        "      --sort KEY         order tables by time, calls, wait, bytes or name\n"
+        "      --measured         show figures as measured (default for csv)\n"
+        "      --corrected        with the tracer's pauses and cost taken out (default for text)\n"
+        "      --unix-time        show instants as Unix time\n"
+        "      --threads N        use N threads (default: one per CPU)\n"
+        "  -h, --help             show this help\n"
+        "  -V, --version          show the version\n"
+        "\n"
+        "Reports:\n",
+        out);
+    for (const struct report *report = reports; report->name; report++)
+        fprintf(out, "  %-15s%s\n", report->name, report->summary);
+    fputs("\nFor a trace too large for one machine: mpirun -n 16 mpitrace-stats TRACE\n"
+          "Exit status: 0 with a report, 1 if reading or writing fails, 2 for bad usage.\n",
+          out);
+}
+
+static bool choose_report(struct view *view, const char *name)
+{
+    bool all = is_word(name, "all"), known = false;
+    view->all_reports |= all;
+    for (const struct report *report = reports; report->name; report++) {
+        if (!all && !is_word(name, report->name))
+            continue;
+        size_t place = 0;
+        while (place < view->report_count && view->reports[place] != report)
+            place++;
+        view->reports[place] = report;
+        view->report_count += place == view->report_count;
+        known = true;
+    }
+    return known;
+}
+
+static char *choose_reports(struct view *view, const char *list)
+{
+    char *names = format_text("%s", list), *rest, *error = NULL;
+    const char *name = strtok_r(names, ", \t\r\n", &rest);
+    if (!name)
+        error = format_text("--report needs a name");
+    for (; name && !error; name = strtok_r(NULL, ", \t\r\n", &rest))
+        if (!choose_report(view, name))
+            error = format_text("there is no report \"%s\"", name);
+    free(names);
+    return error;
+}
+
+/* What the options leave to be settled once all are known. */
+struct choices {
+    int format;
+    int timeline; /* MEASURED, CORRECTED or 0 */
+    bool diff;
+};
+
+static char *unless(bool valid, const char *option, const char *wanted)
+{
+    return valid ? NULL : format_text("%s takes %s, not \"%s\"", option, wanted, optarg);
+}
+
+static char *take_option(int key, struct options *options, struct choices *choices)
+{
+    struct view *view = &options->view;
+    switch (key) {
+    case 'f':
+        choices->format = find_word(optarg, formats);
+        return unless(choices->format >= 0, "--format", "text, json or csv");
+    case 'r':
+        return choose_reports(view, optarg);
+    case 'o':
+        options->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
+        return unless(*optarg, "--output", "a file name");
+    case RANKS:
+        return unless(parse_ranks(optarg, &options->ranks, &options->rank_range_count), "--ranks",
+                      "a list such as 0-3,8");
+    case FROM:
+        return unless(parse_seconds(optarg, &view->from_s), "--from",
+                      "a time such as 1.5 or 200ms");
+    case TO:
+        return unless(parse_seconds(optarg, &view->to_s) && view->to_s > 0, "--to",
+                      "a time above zero such as 1.5 or 200ms");
+    case TOP:
+        view->top = SIZE_MAX;
+        return unless(is_word(optarg, "all") || (parse_count(optarg, &view->top) && view->top > 0),
+                      "--top", "a number above zero, or all");
+    case SORT:
+        view->sort = SORT_TIME + find_word(optarg, sort_keys);
+        return unless(view->sort != SORT_USUAL, "--sort", "time, calls, wait, bytes or name");
+    case THREADS:
+        return unless(parse_count(optarg, &options->threads) && options->threads > 0 &&
+                          options->threads <= MOST_THREADS,
+                      "--threads", "a number from 1 to 1024");
+    case UNIX_TIME:
+        view->unix_time = true;
+        break;
+    case DIFF:
+        choices->diff = true;
+        break;
+    case 'h':
+    case 'V':
+        options->action = key == 'h' ? ACTION_HELP : ACTION_VERSION;
+        break;
+    default:
+        choices->timeline = key;
+    }
+    return NULL;
+}
+
+static char *settle(struct options *options, const struct choices *choices)
+{
+    struct view *view = &options->view;
+    const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
+    int format = choices->format < 0 && suffix ? find_word(suffix + 1, formats) : choices->format;
+    options->format = format < 0 ? FORMAT_TEXT : format;
+    options->action = choices->diff ? ACTION_DIFF : ACTION_REPORT;
+    view->audience = options->format == FORMAT_TEXT ? FOR_TERMINAL : FOR_PROGRAMS;
+    view->measured =
+        choices->timeline ? choices->timeline == MEASURED : view->audience == FOR_PROGRAMS;
+    if (view->to_s > 0 && view->to_s <= view->from_s)
+        return format_text("--to must be later than --from");
+    if (choices->diff && view->report_count)
+        return format_text("--diff has tables of its own, and takes no --report");
+    if (options->format == FORMAT_CSV && !view->report_count)
+        choose_report(view, "routines");
+    return NULL;
+}
 
 char *parse_options(int argc, char **argv, struct options *options)
 {
     *options = (struct options){0};
-    struct analysis_options *analysis = &options->analysis;
-    size_t threads = 0;
-    for (int key; (key = getopt_long(argc, argv, "", long_options, NULL)) != -1;)
-        if (!((key == 'f' && is_word(optarg, "json")) ||
-              (key == 'R' && parse_ranks(optarg, (struct rank_range **)&analysis->ranks,
-                                         &analysis->rank_range_count)) ||
-              (key == 'F' && parse_seconds(optarg, &analysis->from_s)) ||
-              (key == 'T' && parse_seconds(optarg, &analysis->to_s)) ||
-              (key == 'j' && parse_count(optarg, &threads))))
-            return format_text("bad option");
-    analysis->threads = (unsigned)threads;
-    options->inputs[0] = argv[optind];
-    return optind + 1 == argc ? NULL : format_text("name one trace");
+    struct choices choices = {.format = -1};
+    for (int key; (key = getopt_long(argc, argv, ":f:r:o:hV", long_options, NULL)) != -1;) {
+        if (key == ':')
+            return format_text("%s needs a value", argv[optind - 1]);
+        if (key == '?' && optopt > 0 && optopt < RANKS && !strchr("hV", optopt))
+            return format_text("there is no option -%c", optopt);
+        if (key == '?')
+            return format_text("there is no option %s", argv[optind - 1]);
+        char *error = take_option(key, options, &choices);
+        if (error || options->action != ACTION_REPORT)
+            return error;
+    }
+    int given = argc - optind;
+    if (choices.diff && given != 2)
+        return format_text("--diff takes two runs, BEFORE and AFTER");
+    if (!choices.diff && given != 1)
+        return given ? format_text("name one trace, not %d; --diff compares two", given)
+                     : format_text("name a trace: an OTF2 anchor file, its directory or a profile");
+    memcpy(options->inputs, argv + optind, (size_t)given * sizeof *argv);
+    return settle(options, &choices);
 }
 
 void options_free(struct options *options)
 {
-    free((void *)options->analysis.ranks);
+    free(options->ranks);
 }

@@ -2,10 +2,10 @@
 #ifndef MPITRACE_CLI_OPTIONS_H
 #define MPITRACE_CLI_OPTIONS_H
 
+#include <stdio.h>
+
 #include "analyzer/analyze.h"
 #include "analyzer/report/view.h"
-
-enum { EXIT_USAGE = 2 };
 
 enum action { ACTION_REPORT, ACTION_DIFF, ACTION_HELP, ACTION_VERSION };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
@@ -15,12 +15,15 @@ struct options {
     enum format format;
     const char *inputs[2];
     const char *output; /* or NULL */
-    struct analysis_options analysis;
+    struct rank_range *ranks;
+    size_t rank_range_count;
+    size_t threads;
     struct view view;
 };
 
 /* Returns NULL, or a line that says what is wrong; free it. */
 char *parse_options(int argc, char **argv, struct options *options);
 void options_free(struct options *options);
+void write_help(FILE *out);
 
 #endif

@@ -4,8 +4,33 @@ mpitrace_stats_SOURCES = \
     analyzer/cli/main.c \
     analyzer/cli/options.c \
     analyzer/cli/options.h \
+    analyzer/cli/output.c \
+    analyzer/cli/output.h \
+    analyzer/cli/profile.c \
+    analyzer/cli/profile.h \
+    analyzer/cli/progress.c \
+    analyzer/cli/progress.h \
     analyzer/cli/values.c \
     analyzer/cli/values.h \
+    analyzer/findings/budget.c \
+    analyzer/findings/budget.h \
+    analyzer/findings/deadlock.c \
+    analyzer/findings/findings.c \
+    analyzer/findings/findings.h \
+    analyzer/findings/hubs.c \
+    analyzer/findings/lateness.c \
+    analyzer/findings/needless_calls.c \
+    analyzer/findings/rules.h \
+    analyzer/findings/trace_size.c \
+    analyzer/findings/trace_size.h \
+    analyzer/findings/trust.c \
+    analyzer/findings/trust.h \
+    analyzer/report/document/document.c \
+    analyzer/report/document/document.h \
+    analyzer/report/formats/csv.c \
+    analyzer/report/formats/csv.h \
+    analyzer/report/formats/text.c \
+    analyzer/report/formats/text.h \
     analyzer/report/json/fields.c \
     analyzer/report/json/fields.h \
     analyzer/report/json/figures.c \
@@ -14,4 +39,23 @@ mpitrace_stats_SOURCES = \
     analyzer/report/json/json.h \
     analyzer/report/order.c \
     analyzer/report/order.h \
-    analyzer/report/view.h
+    analyzer/report/sections/calls.c \
+    analyzer/report/sections/causes.c \
+    analyzer/report/sections/diff.c \
+    analyzer/report/sections/diff.h \
+    analyzer/report/sections/flush_skew.c \
+    analyzer/report/sections/last_calls.c \
+    analyzer/report/sections/places.c \
+    analyzer/report/sections/sections.c \
+    analyzer/report/sections/sections.h \
+    analyzer/report/sections/summary.c \
+    analyzer/report/sections/trace_size.c \
+    analyzer/report/sections/traffic.c \
+    analyzer/report/sections/waits.c \
+    analyzer/report/view.h \
+    analyzer/report/words/names.c \
+    analyzer/report/words/names.h \
+    analyzer/report/words/printable.c \
+    analyzer/report/words/printable.h \
+    analyzer/report/words/units.c \
+    analyzer/report/words/units.h

@@ -6,15 +6,26 @@
 #include <stddef.h>
 
 enum { MOST_REPORTS = 32 };
-enum sort_key { SORT_TIME, SORT_CALLS, SORT_WAIT, SORT_BYTES, SORT_NAME };
+
+enum sort_key { SORT_USUAL, SORT_TIME, SORT_CALLS, SORT_WAIT, SORT_BYTES, SORT_NAME };
+
+enum audience {
+    FOR_TERMINAL,
+    FOR_BROWSER,
+    FOR_PROGRAMS /* whole tables, with the shares that JSON gives */
+};
 
 struct view {
     const struct report *reports[MOST_REPORTS]; /* none: the overview */
     size_t report_count;
+    bool all_reports; /* those that the input cannot supply are then passed over in silence */
+    enum audience audience;
     size_t top; /* rows per table; 0: as many as suit the report */
     enum sort_key sort;
     bool measured; /* rather than corrected */
     bool unix_time;
+    double from_s; /* the analysed window, as in analysis_options */
+    double to_s;
 };
 
 #endif

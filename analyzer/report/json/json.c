@@ -1,5 +1,9 @@
 #include "analyzer/report/json/json.h"
 
+#include <stdlib.h>
+
+#include "analyzer/findings/trace_size.h"
+#include "analyzer/findings/trust.h"
 #include "analyzer/report/json/figures.h"
 
 enum { SCHEMA = 1 };
@@ -40,6 +44,13 @@ static const struct field last_call_fields[] = {
 static const struct field awaited_fields[] = {
     FIELD_AS(FIELD_CHOICE, awaited, kind, .choices = awaited_kinds), FIELD(awaited, peer),
     FIELD(awaited, absent), FIELD(awaited, tag), FIELD_AS(FIELD_COMM, awaited, comm, ), {0}};
+static const struct field finding_fields[] = {
+    FIELD(finding, kind), FIELD_AS(FIELD_TEXT, finding, text, ), FIELD(finding, cost_s),
+    FIELD_AS(FIELD_SITE, finding, site, ), FIELD(finding, rank),
+    FIELD_AS(FIELD_INSTANCE, finding, worst, ), {0}};
+static const struct field trace_size_fields[] = {
+    FIELD(trace_size, bytes), FIELD_AS(FIELD_TEXT, trace_size, exclude, ),
+    FIELD(trace_size, filtered_bytes), FIELD(trace_size, hidden_s), {0}};
 // clang-format on
 
 static json_t *pauses_of(const struct result *result, const struct pauses *all,
@@ -67,6 +78,14 @@ static json_t *flush_of(const struct result *result)
     }
     json_object_set_new(object, "by_rank", by_rank);
     json_object_set_new(object, "ranks", ranks);
+    if (result->has.corrected) {
+        struct trust trust = trust_in(result);
+        json_object_set_new(object, "verdict",
+                            json_pack("{ss so so ss ss}", "level", trust.key, "distortion",
+                                      json_figure(trust.distortion), "uncertainty",
+                                      json_figure(trust.uncertainty), "text", trust.verdict.text,
+                                      "advice", trust.advice.text));
+    }
     return json_add_fields(object, result, flush_fields, flush);
 }
 
@@ -105,7 +124,14 @@ static void add_trace_parts(json_t *report, const struct result *result)
     add_ending(report, result);
 }
 
-void write_json(FILE *out, const struct result *result)
+static void dump(FILE *out, json_t *report)
+{
+    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(16));
+    fputc('\n', out);
+    json_decref(report);
+}
+
+void write_json(FILE *out, const struct result *result, const struct findings *findings)
 {
     json_t *report = json_pack("{si}", "schema", SCHEMA), *warnings = json_array();
     json_add_figures(report, result, &result->measured);
@@ -119,12 +145,49 @@ void write_json(FILE *out, const struct result *result)
         json_add_figures(corrected, result, &result->corrected);
         json_object_set_new(report, "corrected", corrected);
     }
-    if (result->has.events)
+    if (result->has.events) {
         add_trace_parts(report, result);
+    } else {
+        struct trace_size size = estimate_trace_size(result);
+        json_object_set_new(report, "trace_size", json_record(result, trace_size_fields, &size));
+        free(size.exclude);
+    }
+    json_object_set_new(report, "findings",
+                        JSON_RECORDS(result, finding_fields, findings->items, findings->count));
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, json_pack("{ss}", "text", result->warnings[i]));
     json_object_set_new(report, "warnings", warnings);
-    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(16));
-    fputc('\n', out);
-    json_decref(report);
+    dump(out, report);
+}
+
+static json_t *rows_of(const struct table *table)
+{
+    json_t *rows = json_array();
+    for (size_t row = 0; row < table->row_count; row++) {
+        json_t *object = json_object();
+        for (size_t i = 0; i < table->column_count; i++) {
+            const struct column *column = &table->columns[i];
+            const struct cell *cell = cell_at(table, row, i);
+            if (column->key)
+                json_object_set_new(object, column->key,
+                                    column->type == CELL_TEXT ? json_pack("s?", cell->text)
+                                    : column->type == CELL_COUNT
+                                        ? json_count((uint64_t)cell->number)
+                                        : json_figure(cell->number));
+        }
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}
+
+void write_json_tables(FILE *out, const struct document *document)
+{
+    json_t *report = json_pack("{si}", "schema", SCHEMA), *warnings = json_array();
+    for (const struct block *block = document->first; block; block = block->next)
+        if (block->kind == BLOCK_TABLE)
+            json_object_set_new(report, block->table.key, rows_of(&block->table));
+        else if (block->kind == BLOCK_WARNING)
+            json_array_append_new(warnings, json_pack("{ss}", "text", block->text));
+    json_object_set_new(report, "warnings", warnings);
+    dump(out, report);
 }

@@ -4,8 +4,11 @@
 
 #include <stdio.h>
 
-#include "analyzer/model/result.h"
+#include "analyzer/findings/findings.h"
+#include "analyzer/report/document/document.h"
 
-void write_json(FILE *out, const struct result *result);
+void write_json(FILE *out, const struct result *result, const struct findings *findings);
+/* A document's tables, each under its key: how --diff is written. */
+void write_json_tables(FILE *out, const struct document *document);
 
 #endif

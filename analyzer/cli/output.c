@@ -1,0 +1,49 @@
+#include "analyzer/cli/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/base/memory.h"
+
+static void release(struct output *output)
+{
+    int error = errno;
+    free(output->path);
+    free(output->temporary);
+    errno = error;
+}
+
+bool output_open(struct output *output, const char *path)
+{
+    *output = (struct output){.stream = stdout};
+    if (!path)
+        return true;
+    struct stat about;
+    bool exists = lstat(path, &about) == 0;
+    if (exists && access(path, W_OK) != 0 && errno != ENOENT)
+        return false;
+    output->path = format_text("%s", path);
+    if (!exists || S_ISREG(about.st_mode))
+        output->temporary = format_text("%s.%ld.part", path, (long)getpid());
+    output->stream = output->temporary ? fopen(output->temporary, "wx") : fopen(path, "w");
+    if (!output->stream)
+        release(output);
+    else if (exists && output->temporary)
+        fchmod(fileno(output->stream), about.st_mode & ACCESSPERMS);
+    return output->stream;
+}
+
+bool output_close(struct output *output)
+{
+    bool written = !ferror(output->stream);
+    written &= fclose(output->stream) == 0;
+    if (output->temporary && !(written = written && rename(output->temporary, output->path) == 0)) {
+        int error = errno;
+        unlink(output->temporary);
+        errno = error;
+    }
+    release(output);
+    return written;
+}

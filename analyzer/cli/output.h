@@ -1,0 +1,18 @@
+/* Where a report goes. A file is replaced only by a whole report. */
+#ifndef MPITRACE_CLI_OUTPUT_H
+#define MPITRACE_CLI_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output {
+    FILE *stream;
+    char *path;      /* NULL for standard output */
+    char *temporary; /* beside it; NULL for a device or pipe */
+};
+
+/* These return false with errno set. A NULL path is standard output. */
+bool output_open(struct output *output, const char *path);
+bool output_close(struct output *output);
+
+#endif

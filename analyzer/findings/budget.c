@@ -1,0 +1,30 @@
+#include "analyzer/findings/budget.h"
+
+#include <math.h>
+
+struct budget budget_of(const struct result *result, const struct figures *figures)
+{
+    struct budget budget = {.ranks = result->run.selected_ranks};
+    double all_ranks_s = budget.ranks * figures->wall_s;
+    for (size_t i = 0; i < result->routine_count; i++) {
+        enum routine_class class = result->routines[i].class;
+        if (class == ROUTINE_STARTUP)
+            budget.startup_s += figures->routines[i].time_s;
+        else if (class == ROUTINE_SHUTDOWN)
+            budget.shutdown_s += figures->routines[i].time_s;
+        else if (!result->has.events)
+            budget.mpi_s += figures->routines[i].time_s;
+    }
+    if (!result->has.events)
+        budget.useful_s = fmax(0, all_ranks_s - budget.mpi_s);
+    for (uint32_t rank = 0; result->has.events && rank < result->run.ranks; rank++) {
+        if (!result->ranks[rank].selected)
+            continue;
+        budget.useful_s += figures->ranks[rank].share.useful_s;
+        budget.mpi_s += figures->ranks[rank].share.mpi_s;
+        budget.wait_s += figures->ranks[rank].share.wait_s;
+    }
+    budget.idle_s = fmax(0, all_ranks_s - budget.useful_s - budget.mpi_s);
+    budget.total_s = budget.useful_s + budget.mpi_s + budget.idle_s;
+    return budget;
+}

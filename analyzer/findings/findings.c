@@ -1,0 +1,94 @@
+#include "analyzer/findings/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/findings/rules.h"
+
+enum { MOST_OF_A_KIND = 3 };
+
+/* The more specific rules come first, so that the general ones can pass over what those explain. */
+static void (*const rules[])(struct search *) = {
+    find_deadlock,     find_serial_chains,  find_hubs,
+    find_busy_polling, find_tiny_messages,  find_repeated_barriers,
+    find_late_rank,    find_load_imbalance, find_long_waits};
+
+bool matters(const struct search *search, double cost_s, double share)
+{
+    const struct budget *budget = &search->budget;
+    return cost_s > 0 && cost_s >= share * budget->total_s &&
+           cost_s >= share / 5 * (budget->startup_s + budget->total_s + budget->shutdown_s);
+}
+
+struct words cost_text(const struct search *search, double cost_s)
+{
+    return words_of("%s, %s of the run", seconds_text(cost_s).text,
+                    percent_text(ratio(cost_s, search->budget.total_s)).text);
+}
+
+static struct instance worst_of(const struct figures *figures, const struct finding *finding)
+{
+    struct instance worst = {0};
+    for (size_t i = 0; i < figures->site_wait_count; i++) {
+        const struct site_wait *wait = &figures->site_waits[i];
+        if ((wait->site == finding->site || wait->late_site == finding->site) &&
+            wait->worst.time_s > worst.time_s)
+            worst = wait->worst;
+    }
+    return worst;
+}
+
+void add_finding(struct search *search, struct finding finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    finding.text = format_text_v(format, arguments);
+    va_end(arguments);
+    if (finding.worst.time_s == 0)
+        finding.worst = worst_of(search->figures, &finding);
+    if (finding.site != NONE)
+        search->explained[finding.site] = true;
+    struct findings *found = &search->found;
+    found->items = reallocate(found->items, found->count + 1, sizeof finding);
+    found->items[found->count++] = finding;
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    int order = (strcmp(b->kind, "deadlock") == 0) - (strcmp(a->kind, "deadlock") == 0);
+    if (!order)
+        order = (a->cost_s < b->cost_s) - (a->cost_s > b->cost_s);
+    return order ? order : strcmp(a->text, b->text);
+}
+
+static void sort_from(struct findings *found, size_t first)
+{
+    if (first < found->count)
+        qsort(found->items + first, found->count - first, sizeof *found->items, by_cost);
+}
+
+struct findings find_problems(const struct result *result, const struct figures *figures)
+{
+    struct search search = {result, figures, budget_of(result, figures),
+                            .explained = allocate(result->site_count, sizeof(bool)),
+                            .late_rank = NONE};
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        size_t first = search.found.count;
+        rules[i](&search);
+        sort_from(&search.found, first);
+        while (search.found.count > first + MOST_OF_A_KIND)
+            free(search.found.items[--search.found.count].text);
+    }
+    sort_from(&search.found, 0);
+    free(search.explained);
+    return search.found;
+}
+
+void findings_free(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        free(findings->items[i].text);
+    free(findings->items);
+}

@@ -1,0 +1,25 @@
+/* The few things in a run that are worth fixing. doc/reports.md gives the rule for each kind. */
+#ifndef MPITRACE_FINDINGS_H
+#define MPITRACE_FINDINGS_H
+
+#include "analyzer/model/result.h"
+
+struct finding {
+    const char *kind;
+    char *text; /* what is wrong, where, and what to try */
+    double cost_s;
+    uint32_t site;         /* or NONE */
+    uint32_t rank;         /* the one at fault, or NONE */
+    struct instance worst; /* the longest wait that belongs to it */
+};
+
+/* Sorted by cost, highest first, after a deadlock. */
+struct findings {
+    struct finding *items;
+    size_t count;
+};
+
+struct findings find_problems(const struct result *result, const struct figures *figures);
+void findings_free(struct findings *findings);
+
+#endif

@@ -1,0 +1,157 @@
+/* One rank that all others send to or get from, one by one, where a collective would do. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/findings/rules.h"
+
+/* The transfers of one kind at one site, if nearly all have the same rank at one end. */
+struct star {
+    uint32_t site;
+    uint32_t hub;
+    bool inward;
+    bool one_sided;
+    uint32_t spokes;
+};
+
+static uint32_t end_of(const struct link *link, bool destination)
+{
+    bool peer_is_destination = link->kind == LINK_SEND || link->kind == LINK_PUT;
+    return destination == peer_is_destination ? link->peer : link->rank;
+}
+
+/* Boyer and Moore's majority vote, weighted by transfers. */
+static uint32_t likeliest_hub(const struct link *links, size_t count, bool inward)
+{
+    uint32_t hub = NONE;
+    double lead = 0;
+    for (const struct link *link = links; link < links + count; link++) {
+        lead += end_of(link, inward) == hub ? (double)link->transfers : -(double)link->transfers;
+        if (lead < 0) {
+            hub = end_of(link, inward);
+            lead = -lead;
+        }
+    }
+    return hub;
+}
+
+static bool is_star(const struct search *search, const struct link *links, size_t count,
+                    struct star *star)
+{
+    double all = 0, with_hub = 0;
+    star->hub = likeliest_hub(links, count, star->inward);
+    for (const struct link *link = links; link < links + count; link++) {
+        all += (double)link->transfers;
+        if (end_of(link, star->inward) == star->hub) {
+            with_hub += (double)link->transfers;
+            star->spokes += link->rank != link->peer;
+        }
+    }
+    return with_hub >= 0.9 * all && star->spokes >= fmax(3, 0.75 * (search->result->run.ranks - 1));
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+/* A one-sided transfer takes its time in the lock, flush or fence beside it. */
+static void mark_epochs(const struct result *result, const struct site *transfer, bool *involved)
+{
+    for (size_t i = 0; i < result->site_count; i++)
+        if (class_at(result, i) == ROUTINE_ONE_SIDED &&
+            same_text(result->sites[i].function, transfer->function) &&
+            (strstr(routine_name_at(result, i), "lock") ||
+             strstr(routine_name_at(result, i), "flush") ||
+             strstr(routine_name_at(result, i), "fence")))
+            involved[i] = true;
+}
+
+static double cost_of(const struct search *search, const bool *involved)
+{
+    const struct figures *figures = search->figures;
+    double cost_s = 0;
+    for (size_t site = 0; site < search->result->site_count; site++)
+        cost_s += involved[site] ? figures->sites[site].time_s : 0;
+    for (size_t i = 0; i < figures->site_wait_count; i++) {
+        const struct site_wait *wait = &figures->site_waits[i];
+        if (wait->site != NONE && wait->late_site != NONE && !involved[wait->site] &&
+            involved[wait->late_site])
+            cost_s += wait->time_s;
+    }
+    return cost_s;
+}
+
+static void report_star(struct search *search, const struct star *star, double cost_s)
+{
+    static const char *const verbs[2][2] = {{"receive from", "send to"}, {"read from", "write to"}};
+    add_finding(search,
+                (struct finding){star->inward ? "all_to_one" : "one_to_all", .cost_s = cost_s,
+                                 .site = star->site, .rank = star->hub},
+                "%s ranks %s rank %u one by one, through %s (%s), which grows with the number of "
+                "ranks. A collective would do it in logarithmic time: try %s.",
+                count_text(star->spokes).text, verbs[star->one_sided][star->inward], star->hub,
+                call_text(search->result, star->site).text, cost_text(search, cost_s).text,
+                star->inward      ? "MPI_Gather or MPI_Reduce"
+                : star->one_sided ? "MPI_Bcast or MPI_Allreduce (co_broadcast, co_sum)"
+                                  : "MPI_Bcast or MPI_Scatter");
+}
+
+static int by_shape(const void *left, const void *right)
+{
+    const struct star *a = left, *b = right;
+    if (a->hub != b->hub)
+        return a->hub < b->hub ? -1 : 1;
+    return (2 * a->inward + a->one_sided) - (2 * b->inward + b->one_sided);
+}
+
+/* The sends and the receives of one exchange are stars of the same shape, and one finding. */
+static void weigh_stars(struct search *search, const struct star *stars, size_t count)
+{
+    const struct result *result = search->result;
+    const struct site_time *times = search->figures->sites;
+    bool *involved = allocate(result->site_count, sizeof *involved);
+    const struct star *dearest = stars;
+    for (const struct star *star = stars; star < stars + count; star++) {
+        involved[star->site] = true;
+        if (star->one_sided)
+            mark_epochs(result, &result->sites[star->site], involved);
+        if (times[star->site].time_s > times[dearest->site].time_s)
+            dearest = star;
+    }
+    double cost_s = cost_of(search, involved);
+    if (matters(search, cost_s, 0.02)) {
+        report_star(search, dearest, cost_s);
+        for (size_t site = 0; site < result->site_count; site++)
+            search->explained[site] |= involved[site];
+    }
+    free(involved);
+}
+
+void find_hubs(struct search *search)
+{
+    const struct link *links = search->result->links;
+    size_t link_count = search->result->link_count, count = 0;
+    struct star *stars = NULL;
+    for (size_t first = 0, end = 0; first < link_count; first = end) {
+        while (end < link_count && links[end].site == links[first].site &&
+               links[end].kind == links[first].kind)
+            end++;
+        for (int inward = 0; inward < 2 && links[first].site != NONE; inward++) {
+            struct star star = {links[first].site, NONE, inward, links[first].kind >= LINK_PUT, 0};
+            if (!is_star(search, &links[first], end - first, &star))
+                continue;
+            stars = reallocate(stars, count + 1, sizeof star);
+            stars[count++] = star;
+        }
+    }
+    if (count)
+        qsort(stars, count, sizeof *stars, by_shape);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && by_shape(&stars[first], &stars[end]) == 0)
+            end++;
+        weigh_stars(search, &stars[first], end - first);
+    }
+    free(stars);
+}

@@ -1,0 +1,137 @@
+#include "analyzer/findings/trust.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/findings/budget.h"
+#include "analyzer/report/order.h"
+#include "analyzer/report/words/names.h"
+#include "otf2out/format/archive.h"
+
+static const double TOLERANCE = 0.05;
+
+static const char *setting(const struct result *result, const char *name)
+{
+    for (size_t i = 0; i < result->setting_count; i++)
+        if (strcmp(result->settings[i].name, name) == 0)
+            return result->settings[i].value;
+    return "";
+}
+
+static bool is_set_to(const struct result *result, const char *name, const char *value)
+{
+    return strcasecmp(setting(result, name), value) == 0;
+}
+
+static struct words advice_on_call_cost(const struct result *result)
+{
+    const struct routine *busiest = result->routines;
+    if (!result->routine_count)
+        return words_of("Use MPITRACE_MODE=profile.");
+    for (size_t i = 1; i < result->routine_count; i++)
+        if (result->routines[i].volume.calls > busiest->volume.calls)
+            busiest = &result->routines[i];
+    if (strtol(setting(result, "MPITRACE_STACK_DEPTH"), NULL, 10) > 1)
+        return words_of("Set MPITRACE_STACK_DEPTH=1: walking the stack makes each call dear.");
+    if (busiest->class == ROUTINE_POLL && is_set_to(result, "MPITRACE_POLLS", "keep"))
+        return words_of("Unset MPITRACE_POLLS, so that runs of empty polls are merged.");
+    return words_of("Record fewer calls: MPITRACE_EXCLUDE=%s leaves out the most frequent (%s).",
+                    short_name(busiest->name).text,
+                    counted((double)busiest->volume.calls, "call").text);
+}
+
+static struct words advice_on_buffers(const struct result *result)
+{
+    double buffer_bytes = strtod(setting(result, "MPITRACE_BUFFER"), NULL);
+    return words_of(
+        "The disk did not keep up. Raise MPITRACE_BUFFER%s%s, or set MPITRACE_JOURNAL_DIR to a "
+        "faster, node-local disk%s.",
+        buffer_bytes > 0 ? " from " : "", buffer_bytes > 0 ? bytes_text(buffer_bytes).text : "",
+        is_set_to(result, "MPITRACE_COMPRESS", "on") ? "" : ", or set MPITRACE_COMPRESS=on");
+}
+
+static struct words advice_on_flusher(const struct result *result)
+{
+    return words_of("The flusher shared a CPU with a rank. Leave one core of each node free%s.",
+                    is_set_to(result, "MPITRACE_CONVERT", "live")
+                        ? ", or set MPITRACE_CONVERT=finalize"
+                    : is_set_to(result, "MPITRACE_COMPRESS", "on")
+                        ? ", or set MPITRACE_COMPRESS=off"
+                        : ", or record fewer calls with MPITRACE_EXCLUDE");
+}
+
+static struct words advice_for(const struct result *result)
+{
+    const struct flush *flush = &result->flush;
+    int worst = 0;
+    for (int cause = 1; cause < PAUSE_CAUSES; cause++)
+        if (flush->by_cause[cause].time_s > flush->by_cause[worst].time_s)
+            worst = cause;
+    if (flush->call_cost_s > flush->by_cause[worst].time_s)
+        return advice_on_call_cost(result);
+    switch (worst) {
+    case PAUSE_BUFFER_WAIT:
+        return advice_on_buffers(result);
+    case PAUSE_SYNC_FLUSH:
+        return words_of("Set MPITRACE_FLUSH=async, so that a background thread does the writing.");
+    case PAUSE_FLUSHER_CPU:
+        return advice_on_flusher(result);
+    case PAUSE_BOOKKEEPING:
+        return words_of("Trace a longer run: the tracer's work at each new call site and thread is "
+                        "done only once.");
+    default:
+        return words_of("%s until no rank flushes during the run, or trace with libmpitrace, which "
+                        "flushes in the background.",
+                        result->run.creator && strstr(result->run.creator, "Score-P")
+                            ? "Raise SCOREP_TOTAL_MEMORY"
+                            : "Enlarge the tracer's buffer");
+    }
+}
+
+static struct words verdict_for(const struct result *result, const struct trust *trust)
+{
+    struct words moved = percent_text(trust->distortion), off = percent_text(trust->uncertainty);
+    if (trust->level == TRUST_NEITHER)
+        return words_of("Do not trust these timings. Tracing moved them by up to %s of the run "
+                        "time, and even the corrected ones may be off by %s.",
+                        moved.text, off.text);
+    if (trust->level == TRUST_CORRECTED)
+        return words_of("Trust the corrected timings only. Tracing moved the measured ones by up "
+                        "to %s of the run time; the correction's uncertainty is %s.",
+                        moved.text, off.text);
+    if (!result->flush.call_cost_known)
+        return words_of("The timings can be trusted as far as the trace tells: it records %s, but "
+                        "not the tracer's cost per call.",
+                        result->flush.all.count ? "only short pauses" : "no pause");
+    return words_of("The timings can be trusted: tracing moved none by more than %s of the run "
+                    "time.",
+                    share_text(ceil(trust->distortion * 1000) / 1000).text);
+}
+
+struct trust trust_in(const struct result *result)
+{
+    static const char *const keys[] = {"trusted", "corrected_only", "untrusted"};
+    const struct figures *measured = &result->measured, *corrected = &result->corrected;
+    double moved_s = fabs(measured->wall_s - corrected->wall_s);
+    double off_s = corrected->wall_uncertainty_s;
+    for (size_t i = 0; i < result->routine_count; i++) {
+        if (starts_or_ends_mpi(&result->routines[i]))
+            continue;
+        off_s =
+            fmax(off_s, ratio(corrected->routines[i].uncertainty_s, result->run.selected_ranks));
+        for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+            moved_s = fmax(moved_s, fabs(measured->routines[i].by_rank[rank] -
+                                         corrected->routines[i].by_rank[rank]));
+    }
+    double run_s = corrected->wall_s > 0 ? corrected->wall_s : measured->wall_s;
+    struct trust trust = {.distortion = ratio(moved_s, run_s), .uncertainty = ratio(off_s, run_s)};
+    trust.level = trust.uncertainty > TOLERANCE  ? TRUST_NEITHER
+                  : trust.distortion > TOLERANCE ? TRUST_CORRECTED
+                                                 : TRUST_BOTH;
+    trust.key = keys[trust.level];
+    trust.verdict = verdict_for(result, &trust);
+    if (trust.level != TRUST_BOTH)
+        trust.advice = advice_for(result);
+    return trust;
+}

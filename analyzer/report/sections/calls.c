@@ -1,0 +1,87 @@
+/* Time per routine and per call site. People see start-up and shutdown in the summary instead. */
+#include "analyzer/report/order.h"
+#include "analyzer/report/sections/sections.h"
+
+static bool is_listed(const struct page *page, const struct routine *routine)
+{
+    return page->view->audience == FOR_PROGRAMS || !starts_or_ends_mpi(routine);
+}
+
+static struct cell mpi_share(const struct page *page, double time_s)
+{
+    bool whole = page->view->audience == FOR_PROGRAMS;
+    const struct budget *budget = &page->budget;
+    double apart_s = whole ? 0 : budget->startup_s + budget->shutdown_s;
+    return NUMBER(ratio(time_s, page->figures->mpi_s - apart_s));
+}
+
+static struct cell run_share(const struct page *page, double time_s)
+{
+    return page->view->audience == FOR_PROGRAMS ? NUMBER(ratio(time_s, page->figures->span_s))
+                                                : share_of_run(page, time_s);
+}
+
+void add_routines(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(TEXT, "Routine", "name", .sort = SORT_NAME),
+                                            COLUMN(COUNT, "Calls", "calls", .sort = SORT_CALLS),
+                                            COLUMN(SECONDS, "Time", "time_s", .sort = SORT_TIME),
+                                            COLUMN(SHARE, "MPI", "share_of_mpi"),
+                                            COLUMN(SHARE, "Run", "share_of_run"),
+                                            COLUMN(SECONDS, "Waiting", "wait_s", .sort = SORT_WAIT),
+                                            COLUMN(BYTES, "Bytes", "bytes", .sort = SORT_BYTES),
+                                            COLUMN(SECONDS, "Least", "least_s"),
+                                            COLUMN(SECONDS, "Mean", "mean_s"),
+                                            COLUMN(SECONDS, "Most", "most_s"),
+                                            {0}};
+    const struct result *result = page->result;
+    HEADING(page, "Routines, with the least, mean and most time on a rank");
+    struct table *table = document_add_table(page->document, "routines", columns);
+    for (size_t i = 0; i < result->routine_count; i++) {
+        const struct routine *routine = &result->routines[i];
+        const struct routine_time *time = &page->figures->routines[i];
+        if (!is_listed(page, routine))
+            continue;
+        double least_s = NAN, most_s = NAN;
+        for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+            if (result->ranks[rank].selected) {
+                least_s = fmin(least_s, time->by_rank[rank]);
+                most_s = fmax(most_s, time->by_rank[rank]);
+            }
+        ADD_ROW(table, TEXT(routine->name), NUMBER(routine->volume.calls), NUMBER(time->time_s),
+                mpi_share(page, time->time_s), run_share(page, time->time_s),
+                NUMBER_IF(result->has.messages, time->wait_s), NUMBER(routine->volume.bytes),
+                NUMBER(least_s), NUMBER(ratio(time->time_s, page->budget.ranks)), NUMBER(most_s));
+    }
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+    if (!table->row_count)
+        SAY(page, "None but those of start-up and shutdown.");
+}
+
+void add_call_sites(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(CALL, "Call", "", .sort = SORT_NAME),
+                                            COLUMN(COUNT, "Calls", "calls", .sort = SORT_CALLS),
+                                            COLUMN(SECONDS, "Time", "time_s", .sort = SORT_TIME),
+                                            COLUMN(SHARE, "Run", "share_of_run"),
+                                            COLUMN(SECONDS, "Waiting", "wait_s", .sort = SORT_WAIT),
+                                            COLUMN(BYTES, "Bytes", "bytes", .sort = SORT_BYTES),
+                                            COLUMN(TEXT, "called from", "callers", .under = 1),
+                                            {0}};
+    const struct result *result = page->result;
+    bool any_line = false;
+    HEADING(page, "Call sites");
+    struct table *table = document_add_table(page->document, "call_sites", columns);
+    for (size_t i = 0; i < result->site_count; i++) {
+        const struct site *site = &result->sites[i];
+        const struct site_time *time = &page->figures->sites[i];
+        any_line |= site->line || !site->address;
+        if (is_listed(page, &result->routines[site->routine]))
+            ADD_ROW(table, NUMBER(i), NUMBER(site->volume.calls), NUMBER(time->time_s),
+                    run_share(page, time->time_s), NUMBER_IF(result->has.messages, time->wait_s),
+                    NUMBER(site->volume.bytes), TEXT(site->callers));
+    }
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+    if (!any_line)
+        SAY(page, "Build the program with -g to see source lines.");
+}

@@ -1,0 +1,82 @@
+/* The code that started the waits, and the critical path. */
+#include "analyzer/report/order.h"
+#include "analyzer/report/sections/sections.h"
+
+void add_causes(const struct page *page)
+{
+    static const struct column columns[] = {
+        COLUMN(NUMBER, "Rank", "rank"),
+        COLUMN(TEXT, "Code", "where"),
+        COLUMN(CALL, "Call", "", .sort = SORT_NAME),
+        COLUMN(SECONDS, "Direct", "direct_s", .sort = SORT_WAIT),
+        COLUMN(SECONDS, "In all", "total_s", .sort = SORT_TIME),
+        COLUMN(SHARE, "Run", NULL),
+        {0}};
+    HEADING(page, "Root causes: the waiting for each, direct and with all that followed from it");
+    struct table *table = document_add_table(page->document, "causes", columns);
+    for (size_t i = 0; i < page->figures->cause_count; i++) {
+        const struct cause *cause = &page->figures->causes[i];
+        ADD_ROW(table, INDEX(cause->rank), TEXT(cause->in_call ? "inside" : "before"),
+                INDEX(cause->site), NUMBER(cause->direct_s), NUMBER(cause->total_s),
+                share_of_run(page, cause->total_s));
+    }
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+    if (!table->row_count)
+        SAY(page, "No rank waited for another.");
+}
+
+static void add_path_by_site(const struct page *page, const struct critical_path *path)
+{
+    static const struct column columns[] = {COLUMN(CALL, "Call", "", .sort = SORT_NAME),
+                                            COLUMN(SECONDS, "Code before", "before_s"),
+                                            COLUMN(SECONDS, "Inside", "in_call_s"),
+                                            COLUMN(SHARE, "Path", "share", .sort = SORT_TIME),
+                                            {0}};
+    struct table *table = document_add_table(page->document, "critical_path", columns);
+    for (const struct path_part *part = path->parts; part < path->parts + path->part_count; part++)
+        ADD_ROW(table, INDEX(part->site), NUMBER(part->before_s), NUMBER(part->in_call_s),
+                NUMBER(ratio(part->before_s + part->in_call_s, path->length_s)));
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+}
+
+static void add_path_part(struct table *table, struct cell name, double time_s, double length_s)
+{
+    if (time_s > 0)
+        ADD_ROW(table, name, NUMBER(time_s), NUMBER(ratio(time_s, length_s)),
+                NUMBER(ratio(time_s, length_s)));
+}
+
+/* These two are columns of the routines' and ranks' figures, so programs find them in JSON. */
+static struct table *add_breakdown(const struct page *page, const char *by, struct column name)
+{
+    HEADING(page, "Critical path by %s", by);
+    return document_add_table(page->document, NULL,
+                              (struct column[]){name,
+                                                COLUMN(SECONDS, "Time", NULL, .sort = SORT_TIME),
+                                                COLUMN(SHARE, "Path", NULL),
+                                                COLUMN(BAR, "", NULL),
+                                                {0}});
+}
+
+void add_critical_path(const struct page *page)
+{
+    const struct critical_path *path = &page->figures->critical_path;
+    HEADING(page, "Critical path: %s, of which %s is outside MPI",
+            seconds_text(path->length_s).text,
+            percent_text(ratio(path->application_s, path->length_s)).text);
+    add_path_by_site(page, path);
+
+    struct table *table = add_breakdown(
+        page, "routine", (struct column)COLUMN(TEXT, "Routine", NULL, .sort = SORT_NAME));
+    add_path_part(table, TEXT("(computing)"), path->application_s, path->length_s);
+    for (size_t i = 0; i < page->result->routine_count; i++)
+        add_path_part(table, TEXT(page->result->routines[i].name), path->by_routine[i],
+                      path->length_s);
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+
+    table =
+        add_breakdown(page, "rank", (struct column)COLUMN(NUMBER, "Rank", NULL, .sort = SORT_NAME));
+    for (uint32_t rank = 0; rank < page->result->run.ranks; rank++)
+        add_path_part(table, NUMBER(rank), page->figures->ranks[rank].critical_s, path->length_s);
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+}

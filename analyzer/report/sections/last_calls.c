@@ -1,0 +1,79 @@
+/* Where each rank was when a run hung, crashed or was killed. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/report/sections/sections.h"
+#include "analyzer/report/words/names.h"
+
+static struct words awaited_text(const struct result *result, const struct awaited *awaited)
+{
+    struct words peer =
+        awaited->peer == NONE ? words_of("any rank") : words_of("rank %u", awaited->peer);
+    struct words tag =
+        awaited->tag == NONE ? words_of("any tag") : words_of("tag %u", awaited->tag);
+    const char *name = awaited->comm == NONE ? "MPI_COMM_WORLD" : result->comms[awaited->comm].name;
+    struct words on = strcmp(name, "MPI_COMM_WORLD") == 0
+                          ? (struct words){""}
+                          : words_of(" on %s", short_name(name).text);
+    if (awaited->kind != AWAITED_COLLECTIVE)
+        return words_of("%s to %s, %s%s", peer.text,
+                        awaited->kind == AWAITED_SENDER ? "send" : "receive", tag.text, on.text);
+    if (awaited->peer == NONE)
+        return words_of("the collective to end%s", on.text);
+    return words_of("%s%s to join%s", peer.text,
+                    awaited->absent > 1 ? words_of(" and %u more", awaited->absent - 1).text : "",
+                    on.text);
+}
+
+static struct words waiting_text(const struct result *result, const struct last_call *call)
+{
+    if (!call->awaited_count)
+        return (struct words){""};
+    return words_of("for %s%s", awaited_text(result, call->awaited).text,
+                    call->awaited_count > 1 ? words_of(" (+%zu)", call->awaited_count - 1).text
+                                            : "");
+}
+
+static void add_row(const struct page *page, struct table *table, const struct last_call *call)
+{
+    const struct rank *rank = &page->result->ranks[call->rank];
+    bool says_why = rank->ending && strcmp(rank->ending, "unknown") != 0;
+    ADD_ROW(table, NUMBER(call->rank), NUMBER_IF(rank->threads > 1, call->thread),
+            TEXT(call->site == NONE ? "no call"
+                 : call->unfinished ? "inside"
+                                    : "after"),
+            INDEX(call->site), document_text(page->document, waiting_text(page->result, call).text),
+            NUMBER_IF(call->site != NONE, call->entered_at_s),
+            NUMBER_IF(call->site != NONE, call->last_seen_at_s - call->entered_at_s),
+            TEXT(says_why ? rank->ending : NULL));
+}
+
+void add_last_calls(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(NUMBER, "Rank", "rank", .sort = SORT_NAME),
+                                            COLUMN(NUMBER, "Thread", "thread"),
+                                            COLUMN(TEXT, "Was", "state"),
+                                            COLUMN(CALL, "Call", ""),
+                                            COLUMN(TEXT, "", "waiting", .under = 4),
+                                            COLUMN(INSTANT, "Entered (s)", "entered_at_s"),
+                                            COLUMN(SECONDS, "Since", "since_s", .sort = SORT_TIME),
+                                            COLUMN(TEXT, "Ended by", "ending"),
+                                            {0}};
+    const struct result *result = page->result;
+    /* In a large job the few ranks that matter must not be cut off: first those of a deadlock, then
+     * those that others wait for but that wait for nobody. */
+    enum { IN_CYCLE, OUTSIDE_MPI, OTHER, GROUPS };
+    bool *in_cycle = allocate(result->run.ranks, sizeof *in_cycle);
+    for (size_t i = 0; i < result->deadlock_length; i++)
+        in_cycle[result->deadlock[i]] = true;
+    HEADING(page, "Last calls%s", result->deadlock_length ? ", those of the deadlock first" : "");
+    struct table *table = document_add_table(page->document, "last_calls", columns);
+    for (int group = 0; group < GROUPS; group++)
+        for (const struct last_call *call = result->last_calls;
+             call < result->last_calls + result->last_call_count; call++)
+            if (group == (in_cycle[call->rank] ? IN_CYCLE : call->unfinished ? OTHER : OUTSIDE_MPI))
+                add_row(page, table, call);
+    table_arrange(page->document, table, SORT_USUAL, page->overview ? 2 * page->rows : page->rows);
+    free(in_cycle);
+}

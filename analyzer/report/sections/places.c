@@ -1,0 +1,89 @@
+/* Figures per rank, node and marked phase. */
+#include "analyzer/report/order.h"
+#include "analyzer/report/sections/sections.h"
+
+static double profiled_mpi_s(const struct page *page, uint32_t rank)
+{
+    double mpi_s = 0;
+    for (size_t i = 0; i < page->result->routine_count; i++)
+        if (!starts_or_ends_mpi(&page->result->routines[i]))
+            mpi_s += page->figures->routines[i].by_rank[rank];
+    return mpi_s;
+}
+
+void add_ranks(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(NUMBER, "Rank", "rank", .sort = SORT_NAME),
+                                            COLUMN(TEXT, "Node", "node"),
+                                            COLUMN(SECONDS, "Computing", "useful_s"),
+                                            COLUMN(SECONDS, "In MPI", "mpi_s", .sort = SORT_TIME),
+                                            COLUMN(SECONDS, "Waiting", "wait_s", .sort = SORT_WAIT),
+                                            COLUMN(SECONDS, "Causes", "root_cause_s"),
+                                            COLUMN(SHARE, "Last", "came_last_share"),
+                                            COLUMN(COUNT, "Calls", "calls", .sort = SORT_CALLS),
+                                            COLUMN(BYTES, "Sent", "sent_bytes", .sort = SORT_BYTES),
+                                            COLUMN(BYTES, "Received", "received_bytes"),
+                                            {0}};
+    const struct result *result = page->result;
+    bool traced = result->has.events;
+    HEADING(page, "Ranks%s",
+            traced ? ", with the waiting that each causes and how often it is last in a collective"
+                   : "");
+    struct table *table = document_add_table(page->document, "ranks", columns);
+    for (uint32_t i = 0; i < result->run.ranks; i++) {
+        const struct rank *rank = &result->ranks[i];
+        const struct rank_time *time = traced ? &page->figures->ranks[i] : &(struct rank_time){0};
+        if (rank->selected)
+            ADD_ROW(
+                table, NUMBER(i), TEXT(rank->node == NONE ? NULL : result->nodes[rank->node]),
+                NUMBER_IF(traced, time->share.useful_s),
+                NUMBER(traced ? time->share.mpi_s : profiled_mpi_s(page, i)),
+                NUMBER_IF(result->has.messages, time->share.wait_s),
+                NUMBER_IF(page->figures->has_causes, time->root_cause_s),
+                NUMBER_IF(time->collectives, (double)time->came_last / (double)time->collectives),
+                NUMBER_IF(traced, rank->calls), NUMBER_IF(traced, rank->sent_bytes),
+                NUMBER_IF(traced, rank->received_bytes));
+    }
+    table_arrange(page->document, table, SORT_NAME, page->rows);
+}
+
+void add_nodes(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(TEXT, "Node", "name", .sort = SORT_NAME),
+                                            COLUMN(SECONDS, "Computing", "useful_s"),
+                                            COLUMN(SECONDS, "In MPI", "mpi_s", .sort = SORT_TIME),
+                                            COLUMN(SECONDS, "Waiting", "wait_s", .sort = SORT_WAIT),
+                                            COLUMN(SHARE, "MPI share", NULL),
+                                            {0}};
+    HEADING(page, "Nodes");
+    struct table *table = document_add_table(page->document, "nodes", columns);
+    for (size_t i = 0; i < page->result->node_count; i++) {
+        const struct share *share = &page->figures->nodes[i];
+        ADD_ROW(table, TEXT(page->result->nodes[i]), NUMBER(share->useful_s), NUMBER(share->mpi_s),
+                NUMBER_IF(page->result->has.messages, share->wait_s),
+                NUMBER(ratio(share->mpi_s, share->mpi_s + share->useful_s)));
+    }
+    table_arrange(page->document, table, SORT_NAME, page->rows);
+}
+
+void add_phases(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(TEXT, "Phase", "name", .sort = SORT_NAME),
+                                            COLUMN(COUNT, "Visits", "visits"),
+                                            COLUMN(SECONDS, "Time", "time_s", .sort = SORT_TIME),
+                                            COLUMN(SECONDS, "Slowest rank", "longest_rank_s"),
+                                            COLUMN(SECONDS, "In MPI", "mpi_s"),
+                                            COLUMN(SECONDS, "Waiting", "wait_s", .sort = SORT_WAIT),
+                                            COLUMN(COUNT, "MPI calls", "calls", .sort = SORT_CALLS),
+                                            {0}};
+    HEADING(page, "Phases");
+    struct table *table = document_add_table(page->document, "phases", columns);
+    for (size_t i = 0; i < page->result->phase_count; i++) {
+        const struct phase *phase = &page->result->phases[i];
+        const struct phase_time *time = &page->figures->phases[i];
+        ADD_ROW(table, TEXT(phase->name), NUMBER(phase->visits), NUMBER(time->time_s),
+                NUMBER(time->longest_rank_s), NUMBER(time->mpi_s),
+                NUMBER_IF(page->result->has.messages, time->wait_s), NUMBER(phase->calls));
+    }
+    table_arrange(page->document, table, SORT_TIME, page->rows);
+}

@@ -1,0 +1,221 @@
+/* The first screen: what ran, where its time went, whose fault that is and what to do. */
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "analyzer/findings/trust.h"
+#include "analyzer/report/order.h"
+#include "analyzer/report/sections/sections.h"
+#include "analyzer/report/words/names.h"
+
+static struct words start_text(const struct page *page)
+{
+    double start_s = page->result->run.start_unix_s;
+    struct words date = {""};
+    struct tm parts;
+    if (start_s > 0 && page->view->unix_time)
+        return words_of(", started %.6f", start_s);
+    if (start_s > 0 && start_s < 1e11 && localtime_r(&(time_t){(time_t)start_s}, &parts))
+        strftime(date.text, sizeof date.text, ", %Y-%m-%d %H:%M %Z", &parts);
+    return date;
+}
+
+static void add_selection(const struct page *page)
+{
+    const struct run *run = &page->result->run;
+    const struct view *view = page->view;
+    if (run->selected_ranks < run->ranks)
+        SAY(page, "Only %s of them %s counted.", count_text(run->selected_ranks).text,
+            run->selected_ranks == 1 ? "is" : "are");
+    if (view->from_s > 0 || view->to_s > 0)
+        SAY(page, "Only the time from %s to %s after the first event is counted.",
+            seconds_text(view->from_s).text,
+            seconds_text(view->to_s > 0 ? fmin(view->to_s, run->length_s) : run->length_s).text);
+}
+
+static bool shows_flush_skew_only(const struct view *view)
+{
+    return view->report_count == 1 && view->reports[0]->add == add_flush_skew;
+}
+
+static void add_trust(const struct page *page)
+{
+    const struct result *result = page->result;
+    if (!result->has.events)
+        SAY(page, "This is a profile: totals as measured, without waits.");
+    if (!result->has.corrected || shows_flush_skew_only(page->view))
+        return;
+    struct trust trust = trust_in(result);
+    if (page->view->measured)
+        SAY(page, "Figures are as measured, with the tracer's pauses and cost (corrected: %s).",
+            seconds_text(result->corrected.wall_s).text);
+    else
+        SAY(page,
+            "Figures are corrected: the tracer's pauses and cost are taken out (measured: %s).",
+            seconds_text(result->measured.wall_s).text);
+    SAY(page, "%s%s%s", trust.verdict.text, *trust.advice.text ? " " : "", trust.advice.text);
+}
+
+void add_title(const struct page *page)
+{
+    const struct result *result = page->result;
+    const struct run *run = &result->run;
+    struct words name = short_name(run->program ? basename(run->program) : "");
+    if (*name.text)
+        name = words_of("%s: ", name.text);
+    if (!run->ranks) {
+        document_add(page->document, BLOCK_TITLE, "%sno MPI in this trace (%s on %s over %s)",
+                     name.text, counted((double)run->events, "event").text,
+                     counted((double)run->locations, "location").text,
+                     seconds_text(run->length_s).text);
+    } else {
+        bool windowed = page->view->from_s > 0 || page->view->to_s > 0;
+        document_add(page->document, BLOCK_TITLE, "%s%s%s%s, %s %s%s", name.text,
+                     counted(run->ranks, "rank").text, result->node_count ? " on " : "",
+                     result->node_count ? counted((double)result->node_count, "node").text : "",
+                     seconds_text(page->figures->wall_s).text,
+                     windowed        ? "selected"
+                     : run->complete ? "from MPI_Init to MPI_Finalize"
+                                     : "recorded of an incomplete run",
+                     start_text(page).text);
+        add_selection(page);
+        add_trust(page);
+    }
+    for (size_t i = 0; i < result->warning_count; i++)
+        document_add(page->document, BLOCK_WARNING, "%s.", result->warnings[i]);
+}
+
+/* "mostly in MPI_Recv": the routine with the most waiting, or with the most other time. */
+static struct cell main_routine(const struct page *page, bool waiting, double all_s)
+{
+    const char *name = NULL;
+    double most_s = 0;
+    for (size_t i = 0; i < page->result->routine_count; i++) {
+        const struct routine_time *time = &page->figures->routines[i];
+        double time_s = waiting ? time->wait_s : time->time_s - time->wait_s;
+        if (time_s > most_s && !starts_or_ends_mpi(&page->result->routines[i])) {
+            most_s = time_s;
+            name = page->result->routines[i].name;
+        }
+    }
+    if (!name || all_s <= 0)
+        return TEXT(NULL);
+    return document_text(page->document,
+                         words_of("%s of it in %s", percent_text(fmin(1, most_s / all_s)).text,
+                                  short_name(name).text)
+                             .text);
+}
+
+static void add_budget(const struct page *page)
+{
+    static const struct column columns[] = {
+        COLUMN(TEXT, "", "part"), COLUMN(SECONDS, "", "time_s"), COLUMN(SHARE, "", "share"),
+        COLUMN(BAR, "", NULL),    COLUMN(TEXT, "", NULL),        {0}};
+    const struct budget *budget = &page->budget;
+    bool waits = page->result->has.messages;
+    double busy_s = fmax(0, budget->mpi_s - budget->wait_s);
+    const struct {
+        bool shown;
+        const char *name;
+        double time_s;
+        struct cell note;
+    } parts[] = {
+        {true, "Computing", budget->useful_s, TEXT("all time outside MPI")},
+        {waits, "Waiting in MPI", budget->wait_s, main_routine(page, true, budget->wait_s)},
+        {true, waits ? "Working in MPI" : "In MPI", busy_s, main_routine(page, false, busy_s)},
+        {budget->idle_s >= 0.0005 * budget->total_s, "Idle", budget->idle_s,
+         TEXT("ranks that began late or ended early")}};
+    struct table *table = document_add_table(page->document, "summary", columns);
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (parts[i].shown)
+            ADD_ROW(table, TEXT(parts[i].name), NUMBER(parts[i].time_s),
+                    share_of_run(page, parts[i].time_s), share_of_run(page, parts[i].time_s),
+                    parts[i].note);
+}
+
+static void add_blame(const struct page *page)
+{
+    const struct figures *figures = page->figures;
+    if (!figures->has_causes || !figures->cause_count ||
+        page->budget.wait_s + page->budget.idle_s < 0.01 * page->budget.total_s)
+        return;
+    const struct cause *cause = figures->causes;
+    uint32_t ranks = page->result->run.ranks;
+    size_t *order = LARGEST_FIRST(figures->ranks, ranks, root_cause_s);
+    uint32_t rank = (uint32_t)order[0];
+    free(order);
+    double all_s = 0;
+    for (uint32_t i = 0; i < ranks; i++)
+        all_s += figures->ranks[i].root_cause_s;
+    while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
+        cause++;
+    double share = ratio(figures->ranks[rank].root_cause_s, all_s);
+    SAY(page, "Whose fault: %s %u causes %s of the waiting, above all %s %s.",
+        share >= fmax(0.1, 1.4 / ranks) ? "rank" : "no single rank's. At most, rank", rank,
+        percent_text(share).text, cause->in_call ? "inside" : "before",
+        call_text(page->result, cause->site).text);
+}
+
+void add_summary(const struct page *page)
+{
+    const struct budget *budget = &page->budget;
+    const struct efficiency *efficiency = &page->figures->efficiency;
+    HEADING(page, "Where the time goes, summed over ranks");
+    add_budget(page);
+    if (budget->startup_s > 0 || budget->shutdown_s > 0)
+        SAY(page,
+            "Not counted here: start-up (MPI_Init) %s and shutdown (MPI_Finalize) %s per rank.",
+            seconds_text(ratio(budget->startup_s, budget->ranks)).text,
+            seconds_text(ratio(budget->shutdown_s, budget->ranks)).text);
+    if (page->figures->has_efficiency)
+        SAY(page, "Parallel efficiency %s = load balance %s x serialisation %s x transfer %s.",
+            percent_text(efficiency->parallel).text, percent_text(efficiency->load_balance).text,
+            percent_text(efficiency->serialisation).text, percent_text(efficiency->transfer).text);
+    add_blame(page);
+}
+
+void add_findings(const struct page *page)
+{
+    static const struct column columns[] = {
+        COLUMN(TEXT, NULL, "kind"),   COLUMN(SECONDS, NULL, "cost_s"), COLUMN(CALL, NULL, ""),
+        COLUMN(NUMBER, NULL, "rank"), COLUMN(TEXT, NULL, "text"),      {0}};
+    const struct findings *findings = page->findings;
+    HEADING(page, "Findings");
+    struct table *table = document_add_table(page->document, "findings", columns);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        document_add(page->document, BLOCK_FINDING, "%s", finding->text);
+        ADD_ROW(table, TEXT(finding->kind), NUMBER(finding->cost_s), INDEX(finding->site),
+                INDEX(finding->rank), TEXT(finding->text));
+    }
+    if (!findings->count)
+        SAY(page, page->result->has.messages
+                      ? "None: no one problem costs enough to be worth fixing."
+                      : "None, but most kinds can only be found in a trace of the messages.");
+}
+
+void add_efficiency(const struct page *page)
+{
+    static const struct column columns[] = {COLUMN(TEXT, "", "factor"),
+                                            COLUMN(SHARE, "", "value"),
+                                            COLUMN(BAR, "", NULL),
+                                            COLUMN(TEXT, "", NULL),
+                                            {0}};
+    const struct efficiency *efficiency = &page->figures->efficiency;
+    const struct {
+        const char *name;
+        double value;
+        const char *meaning;
+    } factors[] = {
+        {"Parallel efficiency", efficiency->parallel, "the product of the next three"},
+        {"Load balance", efficiency->load_balance, "low if some ranks have more work"},
+        {"Serialisation", efficiency->serialisation, "low if ranks take turns to be late"},
+        {"Transfer", efficiency->transfer, "low if moving the data takes long"}};
+    HEADING(page, "Efficiency");
+    struct table *table = document_add_table(page->document, "efficiency", columns);
+    for (size_t i = 0; i < sizeof factors / sizeof *factors; i++)
+        ADD_ROW(table, TEXT(factors[i].name), NUMBER(factors[i].value), NUMBER(factors[i].value),
+                TEXT(factors[i].meaning));
+    SAY(page, "On a network that takes no time, the run would take %s instead of %s.",
+        seconds_text(efficiency->ideal_wall_s).text, seconds_text(page->figures->wall_s).text);
+}

@@ -1,0 +1,16 @@
+/* Names from a trace, cut to a length that suits a sentence. They may still hold control
+ * characters: each format makes them safe in its own way. */
+#ifndef MPITRACE_REPORT_NAMES_H
+#define MPITRACE_REPORT_NAMES_H
+
+#include "analyzer/model/result.h"
+#include "analyzer/report/words/units.h"
+
+struct words short_name(const char *name);
+const char *routine_name_at(const struct result *result, uint32_t site);
+/* "halo.c:12 exchange"; without a line, "exchange app+0x1a2b"; empty if nothing is known. */
+struct words place_text(const struct result *result, uint32_t site);
+/* "MPI_Recv at halo.c:12", "MPI_Recv in exchange" or "MPI_Recv". */
+struct words call_text(const struct result *result, uint32_t site);
+
+#endif
