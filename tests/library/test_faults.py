@@ -31,6 +31,7 @@ def test_sudden_end_leaves_a_trace(job, way):
 
 @pytest.mark.parametrize("way", ["abort", "exit", "segv", "assert", "term"])
 def test_exit_status_is_as_untraced(job, way):
+    job.environment["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
     untraced, traced = (job.attempt(1, f"sudden_end {way}", preload=preload).returncode
                         for preload in (False, True))
     assert traced == untraced != 0
