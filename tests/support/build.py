@@ -4,7 +4,7 @@ import copy
 import os
 import subprocess
 
-TIMEOUT_S = 120
+TIMEOUT_S = int(os.environ.get("TEST_TIMEOUT_S", 120))
 
 LOCAL_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
