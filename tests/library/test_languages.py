@@ -15,8 +15,8 @@ COUNTS = {f"MPI_{name}": 1 for name in """
     Init Comm_rank Allgatherv Gatherv Allreduce Sendrecv Irecv Isend Waitall Get_address
     Type_create_hindexed Type_commit Bcast Type_free Cart_create Cart_rank Comm_set_name
     Comm_get_name Comm_create_keyval Comm_set_attr Comm_get_attr Comm_free_keyval
-    Comm_create_errhandler Comm_set_errhandler Send Errhandler_free Comm_free Wtime Finalize
-    """.split()} | {"MPI_Barrier": 2}
+    Comm_create_errhandler Errhandler_free Comm_free Wtime Finalize
+    """.split()} | {"MPI_Barrier": 2, "MPI_Comm_set_errhandler": 2, "MPI_Send": 2}
 RECORDS = [
     "Barrier: barrier 0/0",
     "Allgatherv: allgatherv 16/12",

@@ -85,6 +85,8 @@ def test_library_for_the_wrong_mpi(job, programs, source, flags):
     other = {"openmpi": "mpich", "mpich": "openmpi"}[job.build.flavour]
     wrapper = "mpif90" if flags else "mpicxx"
     compiler = shutil.which(f"{wrapper}.{other}") or pytest.skip(f"{other} is not installed")
+    if not programs.libmpi.is_relative_to("/usr"):
+        pytest.skip("this MPI and the system's need versions of UCX that cannot share a process")
     program = programs.compile(source, *flags, compiler=compiler)
     preloads = job.preloads()
     job.preloads = lambda *_: preloads

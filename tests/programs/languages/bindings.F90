@@ -78,6 +78,8 @@ contains
     call MPI_Comm_create_errhandler(on_error, handler, ierr)
     call MPI_Comm_set_errhandler(line, handler, ierr)
     call MPI_Send(sent, 1, MPI_INTEGER, 99, 0, line, ierr)
+    call MPI_Comm_set_errhandler(line, MPI_ERRORS_RETURN, ierr)
+    call MPI_Send(sent, 1, MPI_INTEGER, 99, 0, line, ierr)
     flag = flag .and. ierr /= MPI_SUCCESS
     call MPI_Errhandler_free(handler, ierr)
     call MPI_Comm_free(line, ierr)

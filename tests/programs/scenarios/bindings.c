@@ -48,6 +48,8 @@ SCENARIO(bindings)
     MPI_Comm_create_errhandler(on_error, &handler);
     MPI_Comm_set_errhandler(line, handler);
     MPI_Send(out, 1, MPI_INT, 99, 0, line);
+    MPI_Comm_set_errhandler(line, MPI_ERRORS_RETURN);
+    MPI_Send(out, 1, MPI_INT, 99, 0, line);
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&line);
     MPI_Wtime();
