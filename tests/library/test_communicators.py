@@ -60,12 +60,13 @@ def test_sessions_without_mpi_init(job):
     assert archive.counts(1)["MPI_Session_init"] == archive.counts(1)["MPI_Session_finalize"] == 1
 
 
-def test_spawned_job_has_its_own_archive(job):
+def test_spawned_job_has_its_own_archive(job, programs):
     # Open MPI's shared memory does not reach another job.
     job.environment.update(OMPI_MCA_btl="self,vader,tcp", OMPI_MCA_btl_tcp_if_include="lo")
     if job.attempt(1, "spawn", preload=False).returncode != 0:
         pytest.skip("this MPI cannot spawn, even untraced")
-    job.run(1, "spawn")
+    # Linked, because Open MPI 5 does not pass `-x LD_PRELOAD` on to a spawned job.
+    job.run(1, [programs.compile("scenarios/*.c", *programs.link_flags), "spawn"], preload=False)
     assert job.archive().call(0, "MPI_Send").attributes["outside_bytes"] == 12
     job.check_messages(0)
     child = Archive(job.folder / "out-spawn")
