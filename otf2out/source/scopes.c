@@ -84,15 +84,31 @@ static void move_to_caller(Dwarf_Die *unit, Dwarf_Die *inlined, struct source_li
                       : NULL;
 }
 
+static size_t first_row_from(Dwarf_Lines *lines, size_t count, Dwarf_Addr wanted)
+{
+    size_t first = 0;
+    while (first < count) {
+        size_t middle = first + (count - first) / 2;
+        Dwarf_Addr address;
+        if (dwarf_lineaddr(dwarf_onesrcline(lines, middle), &address) == 0 && address < wanted)
+            first = middle + 1;
+        else
+            count = middle;
+    }
+    return first;
+}
+
 /* DWARF does not say where a function ends in the source, but its END statement has code. */
-static bool has_later_line(Dwarf_Die *unit, Dwarf_Die *function, const struct source_line *found)
+static bool has_later_line(Dwarf_Die *unit, Dwarf_Die *function, Dwarf_Addr call,
+                           const struct source_line *found)
 {
     Dwarf_Lines *lines;
     size_t count;
     if (dwarf_getsrclines(unit, &lines, &count) != 0)
         return true;
+    size_t start = first_row_from(lines, count, call); /* the next row usually settles it */
     for (size_t i = 0; i < count; i++) {
-        Dwarf_Line *row = dwarf_onesrcline(lines, i);
+        Dwarf_Line *row = dwarf_onesrcline(lines, (start + i) % count);
         int line;
         Dwarf_Addr address;
         bool is_end;
@@ -120,11 +136,12 @@ static bool end_has_code(Dwarf_Die *function)
 }
 
 /* gfortran gives some calls the first or the last line of their procedure. */
-static bool is_approximate(Dwarf_Die *unit, Dwarf_Die *function, const struct source_line *found)
+static bool is_approximate(Dwarf_Die *unit, Dwarf_Die *function, Dwarf_Addr call,
+                           const struct source_line *found)
 {
     int first_line;
     return (dwarf_decl_line(function, &first_line) == 0 && (uint32_t)first_line == found->line) ||
-           (end_has_code(function) && !has_later_line(unit, function, found));
+           (end_has_code(function) && !has_later_line(unit, function, call, found));
 }
 
 struct source_line scopes_look_up(Dwarf_Die *unit, Dwarf_Addr address)
@@ -161,6 +178,6 @@ struct source_line scopes_look_up(Dwarf_Die *unit, Dwarf_Addr address)
     }
     found.approximate = found.file &&
                         starts_with(text_of(&scopes, DW_AT_producer), "GNU Fortran") &&
-                        is_approximate(unit, function, &found);
+                        is_approximate(unit, function, address, &found);
     return found;
 }
