@@ -53,6 +53,9 @@ static struct analysis_outcome load(const struct options *options, const char *p
     else if (options->rank_range_count || view->from_s > 0 || view->to_s > 0)
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: --ranks, --from and --to need a trace, and this is a profile", profile);
+    else if (output_replaces(options->output, profile))
+        snprintf(outcome.error, sizeof outcome.error,
+                 "%s: -o would replace the profile with its report", profile);
     else
         outcome = load_profile(profile);
     progress_clear();

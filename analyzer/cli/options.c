@@ -168,6 +168,9 @@ static char *settle(struct options *options, const struct choices *choices)
         choices->timeline ? choices->timeline == MEASURED : view->audience == FOR_PROGRAMS;
     if (view->to_s > 0 && view->to_s <= view->from_s)
         return format_text("--to must be later than --from");
+    if (suffix && strcmp(suffix, ".otf2") == 0)
+        return format_text("-o names the report, which would replace the trace %s",
+                           options->output);
     if (choices->diff && view->report_count)
         return format_text("--diff has tables of its own, and takes no --report");
     if (options->format == FORMAT_CSV && !view->report_count)

@@ -15,6 +15,13 @@ static void release(struct output *output)
     errno = error;
 }
 
+bool output_replaces(const char *path, const char *input)
+{
+    struct stat a, b;
+    return path && stat(path, &a) == 0 && stat(input, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 bool output_open(struct output *output, const char *path)
 {
     *output = (struct output){.stream = stdout};

@@ -11,6 +11,8 @@ struct output {
     char *temporary; /* beside it; NULL for a device or pipe */
 };
 
+bool output_replaces(const char *path, const char *input);
+
 /* These return false with errno set. A NULL path is standard output. */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output);

@@ -73,7 +73,8 @@ static struct words advice_on_late_rank(const struct search *search, const struc
 {
     double useful_s = search->figures->ranks[cause->rank].share.useful_s;
     if (cause->in_call)
-        return words_of("Make that call cheaper, or overlap it with work.");
+        return words_of(
+            "Overlap that call with work, or check that the rank has a core to itself.");
     if (useful_s < 1.05 * others.mean_s || useful_s == 0)
         return words_of("Move that code to after the communication, or share it out.");
     return words_of("It computes for %s and the others for %s: even out this load imbalance, or "
@@ -158,7 +159,8 @@ void find_load_imbalance(struct search *search)
             "it more evenly%s.",
             call_text(result, site).text, cost_text(search, cost_s).text,
             one_rank
-                ? words_of("%s of that for rank %u", percent_text(share).text, wait->late_rank).text
+                ? words_of("%s for rank %u", share > 0.995 ? "always" : "mostly", wait->late_rank)
+                      .text
                 : "for different ranks at different times",
             one_rank || wait->kind == WAIT_AT_FINALIZE
                 ? ""
@@ -170,7 +172,7 @@ static const char *advice_on_wait(enum wait_kind kind)
 {
     switch (kind) {
     case WAIT_LATE_RECEIVER:
-        return "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and work meanwhile";
+        return "Send with MPI_Isend and work meanwhile, or post the receive earlier";
     case WAIT_LATE_POST:
     case WAIT_EARLY_WAIT:
         return "Open the epoch earlier, and close it as soon as its transfers are issued";

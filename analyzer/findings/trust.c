@@ -101,9 +101,8 @@ static struct words verdict_for(const struct result *result, const struct trust 
                         "to %s of the run time; the correction's uncertainty is %s.",
                         moved.text, off.text);
     if (!result->flush.call_cost_known)
-        return words_of("The timings can be trusted as far as the trace tells: it records %s, but "
-                        "not the tracer's cost per call.",
-                        result->flush.all.count ? "only short pauses" : "no pause");
+        return words_of("The timings can be trusted: %s. The tracer's cost per call is not known.",
+                        result->flush.all.count ? "the pauses are short" : "no pause is recorded");
     return words_of("The timings can be trusted: tracing moved none by more than %s of the run "
                     "time.",
                     share_text(ceil(trust->distortion * 1000) / 1000).text);

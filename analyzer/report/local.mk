@@ -59,3 +59,5 @@ mpitrace_stats_SOURCES = \
     analyzer/report/words/printable.h \
     analyzer/report/words/units.c \
     analyzer/report/words/units.h
+dist_man_MANS += doc/mpitrace-stats.1
+EXTRA_DIST += tests/report

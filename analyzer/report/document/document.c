@@ -165,8 +165,9 @@ struct words cell_text(const struct document *document, enum cell_type type,
         return words_of("%.*s", (int)lround(20 * fmin(fmax(cell->number, 0), 1)),
                         "####################");
     case CELL_CHANGE:
-        return cell->number >= 9 ? words_of("x%.0f", 1 + cell->number)
-                                 : words_of("%+.1f%%", 100 * cell->number);
+        return cell->number >= 9
+                   ? words_of("x%.0f", 1 + cell->number)
+                   : words_of("%+.1f%%", fabs(cell->number) < 0.0005 ? 0 : 100 * cell->number);
     case CELL_CALL:
         break;
     }

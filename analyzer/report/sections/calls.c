@@ -40,7 +40,7 @@ void add_routines(const struct page *page)
     for (size_t i = 0; i < result->routine_count; i++) {
         const struct routine *routine = &result->routines[i];
         const struct routine_time *time = &page->figures->routines[i];
-        if (!is_listed(page, routine))
+        if (!routine->volume.calls || !is_listed(page, routine))
             continue;
         double least_s = NAN, most_s = NAN;
         for (uint32_t rank = 0; rank < result->run.ranks; rank++)
@@ -76,7 +76,7 @@ void add_call_sites(const struct page *page)
         const struct site *site = &result->sites[i];
         const struct site_time *time = &page->figures->sites[i];
         any_line |= site->line || !site->address;
-        if (is_listed(page, &result->routines[site->routine]))
+        if (site->volume.calls && is_listed(page, &result->routines[site->routine]))
             ADD_ROW(table, NUMBER(i), NUMBER(site->volume.calls), NUMBER(time->time_s),
                     run_share(page, time->time_s), NUMBER_IF(result->has.messages, time->wait_s),
                     NUMBER(site->volume.bytes), TEXT(site->callers));

@@ -2,6 +2,7 @@
 #include "analyzer/findings/trust.h"
 #include "analyzer/report/order.h"
 #include "analyzer/report/sections/sections.h"
+#include "analyzer/report/words/names.h"
 
 static const char *const cause_titles[PAUSE_CAUSES] = {
     "buffer flush", "waiting for a buffer", "synchronous flush", "flusher on the rank's CPU",
@@ -129,7 +130,7 @@ static void add_comparisons(const struct page *page)
     HEADING(page, "Time in routines, summed over ranks");
     struct table *table = add_comparison(page, "skew_routines", "Routine");
     for (size_t i = 0; i < result->routine_count; i++)
-        if (!starts_or_ends_mpi(&result->routines[i]))
+        if (result->routines[i].volume.calls && !starts_or_ends_mpi(&result->routines[i]))
             compare(table, result->routines[i].name, measured->routines[i].time_s,
                     corrected->routines[i].time_s, corrected->routines[i].uncertainty_s,
                     most_moved(page, i));
@@ -164,11 +165,34 @@ static void add_estimates(const struct page *page)
             seconds_text(flush->estimated_pause_s).text);
 }
 
+/* A trustworthy run can still have a routine so brief that recording is most of its time. */
+static void add_inflated_routine(const struct page *page)
+{
+    const struct result *result = page->result;
+    const char *name = NULL;
+    double most_s = 0.001 * page->budget.total_s, factor = 0;
+    for (size_t i = 0; i < result->routine_count; i++) {
+        double measured_s = result->measured.routines[i].time_s;
+        double added_s = measured_s - result->corrected.routines[i].time_s;
+        if (added_s > most_s && added_s > 0.2 * measured_s &&
+            !starts_or_ends_mpi(&result->routines[i])) {
+            name = result->routines[i].name;
+            most_s = added_s;
+            factor = added_s / measured_s;
+        }
+    }
+    if (name)
+        SAY(page, "Of the time measured in %s, %s is due to tracing: use its corrected time.",
+            short_name(name).text, percent_text(factor).text);
+}
+
 void add_flush_skew(const struct page *page)
 {
     struct trust trust = trust_in(page->result);
     HEADING(page, "Flush skew: the verdict");
     SAY(page, "%s", trust.verdict.text);
+    if (trust.level != TRUST_NEITHER)
+        add_inflated_routine(page);
     if (*trust.advice.text)
         SAY(page, "What to change: %s", trust.advice.text);
     add_comparisons(page);

@@ -106,6 +106,20 @@ static struct cell main_routine(const struct page *page, bool waiting, double al
                              .text);
 }
 
+/* The time in calls that had not returned when the trace ended. */
+static double stuck_s(const struct page *page)
+{
+    const struct result *result = page->result;
+    double sum_s = 0, to_s = page->view->to_s > 0 ? page->view->to_s : INFINITY;
+    for (const struct last_call *call = result->last_calls;
+         call < result->last_calls + result->last_call_count; call++)
+        if (call->unfinished && call->site != NONE && result->ranks[call->rank].selected &&
+            !starts_or_ends_mpi(&result->routines[result->sites[call->site].routine]))
+            sum_s += fmax(0, fmin(call->last_seen_at_s, to_s) -
+                                 fmax(call->entered_at_s, page->view->from_s));
+    return sum_s;
+}
+
 static void add_budget(const struct page *page)
 {
     static const struct column columns[] = {
@@ -113,7 +127,8 @@ static void add_budget(const struct page *page)
         COLUMN(BAR, "", NULL),    COLUMN(TEXT, "", NULL),        {0}};
     const struct budget *budget = &page->budget;
     bool waits = page->result->has.messages;
-    double busy_s = fmax(0, budget->mpi_s - budget->wait_s);
+    double rest_s = fmax(0, budget->mpi_s - budget->wait_s);
+    double unfinished_s = fmin(stuck_s(page), rest_s), busy_s = rest_s - unfinished_s;
     const struct {
         bool shown;
         const char *name;
@@ -122,7 +137,9 @@ static void add_budget(const struct page *page)
     } parts[] = {
         {true, "Computing", budget->useful_s, TEXT("all time outside MPI")},
         {waits, "Waiting in MPI", budget->wait_s, main_routine(page, true, budget->wait_s)},
-        {true, waits ? "Working in MPI" : "In MPI", busy_s, main_routine(page, false, busy_s)},
+        {true, waits ? "Working in MPI" : "In MPI", busy_s,
+         unfinished_s > 0 ? TEXT(NULL) : main_routine(page, false, busy_s)},
+        {unfinished_s > 0, "Stuck in MPI", unfinished_s, TEXT("in calls that never returned")},
         {budget->idle_s >= 0.0005 * budget->total_s, "Idle", budget->idle_s,
          TEXT("ranks that began late or ended early")}};
     struct table *table = document_add_table(page->document, "summary", columns);
@@ -150,8 +167,8 @@ static void add_blame(const struct page *page)
     while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
         cause++;
     double share = ratio(figures->ranks[rank].root_cause_s, all_s);
-    SAY(page, "Whose fault: %s %u causes %s of the waiting, above all %s %s.",
-        share >= fmax(0.1, 1.4 / ranks) ? "rank" : "no single rank's. At most, rank", rank,
+    SAY(page, "Whose fault: %s %u causes %s of the waiting, most %s %s.",
+        share >= fmax(0.1, 1.4 / ranks) ? "rank" : "no one rank's; rank", rank,
         percent_text(share).text, cause->in_call ? "inside" : "before",
         call_text(page->result, cause->site).text);
 }

@@ -71,8 +71,10 @@ struct words place_text(const struct result *result, uint32_t index)
     const struct site *site = &result->sites[index];
     struct words function = function_text(site->function ? site->function : "");
     struct words first = site->file ? line_text(site) : function;
-    struct words second = site->file ? function : short_name(site->address ? site->address : "");
-    if (strcmp(first.text, second.text) == 0)
+    const char *address = site->address ? site->address : "", *offset = strrchr(address, '+');
+    struct words second =
+        site->file ? function : short_name(site->function && offset ? offset : address);
+    if (strcmp(first.text, address) == 0)
         return first;
     return words_of("%s%s%s", first.text, *first.text && *second.text ? " " : "", second.text);
 }
