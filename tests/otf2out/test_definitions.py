@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from otf2out.journals import (SECOND, START, UNIX_START, Journal, convert, encode, printed, recover,
-                              ring, ticks)
+from otf2out.journals import (SECOND, START, UNIX_START, Journal, convert, encode, printed, ring,
+                              ticks)
 
 
 def test_communicators_are_assembled_from_their_members(build, tmp_path):
@@ -83,14 +83,11 @@ def test_names_become_valid_text(build, tmp_path, name, shown):
 
 
 def test_a_mapping_table_larger_than_a_chunk(build, tmp_path):
-    journal = Journal()
-    journal.pending += b"".join(encode(12, encode(id, id + 1, 0, 1, 0, 1, 0))
-                                for id in range(2, 100_000))
-    journal.define("comm_name", 99_999, "last")
-    journal.thread().call("MPI_Comm_free", 0, 1).item("comm_free", 99_999)
-    journal.end().save(tmp_path)
-    recover(build, tmp_path)
-    assert 'Communicator: "last" <99999>' in printed(tmp_path)
+    journal, last = Journal(), 140_000  # two bytes each, and the usual chunk has 256 KiB
+    journal.pending += b"".join(encode(18, encode(phase, b"same")) for phase in range(last))
+    journal.define("phase", last, "last").thread().timed("phase_begin", last, at=0)
+    assert [call.name for call in convert(build, tmp_path, journal.end()).calls()] == ["last"]
+    assert (tmp_path / "trace/0.def").stat().st_size > 256 << 10
 
 
 def test_deflated_chunks_give_the_same_archive(build, tmp_path):

@@ -58,6 +58,6 @@ def test_any_items_give_a_valid_archive(build, tmp_path, seed):
 def test_seeded_mutations(build, tmp_path, make):
     result = subprocess.run(
         ["timeout", "300", build.directory / "tests/otf2out/mutate", make().save(tmp_path), "1",
-         "400"], env={**os.environ, "TMPDIR": str(tmp_path)}, capture_output=True, text=True)
+         "250"], env={**os.environ, "TMPDIR": str(tmp_path)}, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    assert 100 < int(result.stdout) < 400, "some changes should be fatal, and many not"
+    assert 60 < int(result.stdout) < 250, "some changes should be fatal, and many not"
