@@ -36,6 +36,7 @@ AC_CHECK_HEADER([mpi.h], [],
   [MPITRACE_MISSING([mpi.h], [libopenmpi-dev or libmpich-dev], [openmpi-devel or mpich-devel])])
 AC_CHECK_DECL([OPEN_MPI], [MPI_FLAVOUR=openmpi], [MPI_FLAVOUR=mpich], [#include <mpi.h>])
 AC_SUBST([MPI_FLAVOUR])
+AC_CHECK_MEMBERS([MPI_Status._ucount, MPI_Status.count_hi_and_cancelled], [], [], [#include <mpi.h>])
 
 AC_MSG_CHECKING([for the Fortran bindings of $MPIFC])
 AS_IF([test "x$MPIFC" != xno && $MPIFC --version >/dev/null 2>&1], [have_fortran=yes],

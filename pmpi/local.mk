@@ -23,11 +23,9 @@ libmpitrace_la_SOURCES = \
     pmpi/flush/size_limit.h \
     pmpi/flush/stolen_time.c \
     pmpi/flush/stolen_time.h \
-    pmpi/intercept/collective.c \
     pmpi/intercept/collective.h \
     pmpi/intercept/communicator.c \
     pmpi/intercept/communicator.h \
-    pmpi/intercept/completion.c \
     pmpi/intercept/completion.h \
     pmpi/intercept/environment.c \
     pmpi/intercept/fortran.c \
@@ -35,11 +33,9 @@ libmpitrace_la_SOURCES = \
     pmpi/intercept/hooks.h \
     pmpi/intercept/io.c \
     pmpi/intercept/io.h \
-    pmpi/intercept/p2p.c \
     pmpi/intercept/p2p.h \
     pmpi/intercept/rma.c \
     pmpi/intercept/rma.h \
-    pmpi/record/call.c \
     pmpi/record/call.h \
     pmpi/record/clock.c \
     pmpi/record/clock.h \
@@ -49,7 +45,6 @@ libmpitrace_la_SOURCES = \
     pmpi/record/early.h \
     pmpi/record/phases.c \
     pmpi/record/phases.h \
-    pmpi/record/polls.c \
     pmpi/record/polls.h \
     pmpi/record/recorder.c \
     pmpi/record/recorder.h \
@@ -62,7 +57,6 @@ libmpitrace_la_SOURCES = \
     pmpi/record/thread.h \
     pmpi/record/totals.c \
     pmpi/record/totals.h \
-    pmpi/run/calibration.c \
     pmpi/run/calibration.h \
     pmpi/run/clock_offset.c \
     pmpi/run/clock_offset.h \
@@ -101,18 +95,26 @@ libmpitrace_la_SOURCES = \
     pmpi/sites/stack.h \
     pmpi/track/comms.c \
     pmpi/track/comms.h \
-    pmpi/track/datatypes.c \
     pmpi/track/datatypes.h \
     pmpi/track/neighbours.c \
     pmpi/track/neighbours.h \
     pmpi/track/objects.c \
     pmpi/track/objects.h \
-    pmpi/track/requests.c \
     pmpi/track/requests.h \
     pmpi/track/skipped.c \
     pmpi/track/skipped.h \
-    pmpi/track/transfer.c \
     pmpi/track/transfer.h
+# Compiled as part of generated/hot.c, so that the hot wrappers can inline all of them.
+hot_sources = \
+    pmpi/intercept/collective.c \
+    pmpi/intercept/completion.c \
+    pmpi/intercept/p2p.c \
+    pmpi/record/call.c \
+    pmpi/record/polls.c \
+    pmpi/run/calibration.c \
+    pmpi/track/datatypes.c \
+    pmpi/track/requests.c \
+    pmpi/track/transfer.c
 nodist_libmpitrace_la_SOURCES = $(generated)
 libmpitrace_la_LIBADD = libotf2out.la -ldl
 EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/exports.map
@@ -128,14 +130,14 @@ generator = \
     pmpi/generate/routines.txt \
     pmpi/generate/table.py \
     pmpi/generate/wrappers.py
-generated = generated/routines.h generated/wrappers.c generated/fortran.c
+generated = generated/routines.h generated/wrappers.c generated/hot.c generated/fortran.c
 
 generated/routines.h: $(generator) pmpi/intercept/collective.h pmpi/intercept/communicator.h \
     pmpi/intercept/completion.h pmpi/intercept/io.h pmpi/intercept/p2p.h pmpi/intercept/rma.h
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/pmpi/generate/generate.py \
-	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated
-generated/wrappers.c generated/fortran.c: generated/routines.h ;
+	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated $(hot_sources)
+generated/wrappers.c generated/hot.c generated/fortran.c: generated/routines.h ;
 
 BUILT_SOURCES += generated/routines.h
 CLEANFILES += $(generated)
-EXTRA_DIST += $(generator) pmpi/exports.map
+EXTRA_DIST += $(generator) $(hot_sources) pmpi/exports.map

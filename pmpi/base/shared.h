@@ -13,6 +13,10 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* A hot wrapper becomes one function, in which its hooks' structs dissolve into registers as long
+ * as no function that stays apart is given their address. */
+#define HOT __attribute__((flatten))
+#define APART __attribute__((noinline))
 #define EXPORT __attribute__((visibility("default")))
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

@@ -3,6 +3,8 @@
 #ifndef MPITRACE_BASE_TABLE_H
 #define MPITRACE_BASE_TABLE_H
 
+#include "pmpi/base/shared.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,8 +26,8 @@ static inline struct key *table_slot(const struct table *table, size_t index)
 
 static inline size_t table_home(const struct table *table, struct key key)
 {
-    uint64_t folded = key.id ^ key.kind * 0xd6e8feb86659fd93;
-    return (size_t)((folded ^ folded >> 32) * 0x9e3779b97f4a7c15 >> 32) & table->mask;
+    return (size_t)((key.id + key.kind * 0xd6e8feb86659fd93) * 0x9e3779b97f4a7c15 >> 32) &
+           table->mask;
 }
 
 static inline void *table_find(const struct table *table, struct key key)
@@ -42,9 +44,9 @@ static inline void *table_find(const struct table *table, struct key key)
 }
 
 /* The key's value, zeroed if it is new. Null if memory is short. */
-void *table_insert(struct table *table, struct key key, size_t value_bytes);
+APART void *table_insert(struct table *table, struct key key, size_t value_bytes);
 
-void table_remove(struct table *table, void *value);
+APART void table_remove(struct table *table, void *value);
 
 /* The value after `value`, or the first if that is null. */
 void *table_next(const struct table *table, const void *value);

@@ -1,4 +1,4 @@
-"""Generates the wrappers for the installed MPI: routines.h, wrappers.c and fortran.c."""
+"""Generates the wrappers for the installed MPI: routines.h, wrappers.c, hot.c and fortran.c."""
 from __future__ import annotations
 
 import argparse
@@ -36,11 +36,14 @@ def main() -> None:
     parser.add_argument("--fc", required=True, help="its Fortran wrapper, or 'no'")
     parser.add_argument("--nm", default="nm")
     parser.add_argument("output", type=Path, help="the directory to write to")
+    parser.add_argument("hot_sources", nargs="+", help="what hot.c includes")
     options = parser.parse_args()
 
     core = installed.linked_libraries(options.cc, "probe.c", "int probe;\n", options.nm)
     routines = find_routines(options.cc, {name for one in core for name in one.functions})
-    files = {"wrappers.c": wrappers.source(routines, table.read_hooks(HERE.parent / "intercept")),
+    hooks = table.read_hooks(HERE.parent / "intercept")
+    files = {"wrappers.c": wrappers.source(routines, hooks),
+             "hot.c": wrappers.hot_source(routines, hooks, options.hot_sources),
              "fortran.c": fortran.source(routines, find_bindings(options.fc, options.nm, core)),
              "routines.h": wrappers.header(routines)}
     options.output.mkdir(parents=True, exist_ok=True)

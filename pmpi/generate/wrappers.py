@@ -1,17 +1,22 @@
 """Writes the C wrappers and the table of routines."""
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from installed import PRELUDE, Prototype
 from table import Hook, Row
+
+# The routines that programs call by the million. Each gets a copy of its hooks, made for it.
+HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?|(Wait|Test)(all|any|some)?"
+                 r"|Allreduce|Barrier|Bcast|Wtime)")
 
 NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path"}
 
 WRAPPER = """
 #undef {name}
 #undef P{name}
-EXPORT {result} {name}({parameters})
+EXPORT {hot}{result} {name}({parameters})
 {{
     struct call call;
     if (!call_begin(&call, ROUTINE_{name}, CALLER))
@@ -73,6 +78,7 @@ def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
                 for i, parameter in enumerate(routine.prototype.parameters)]
     return WRAPPER.format(
         name=routine.name, result=routine.prototype.result, before=before, after=after,
+        hot="HOT " if HOT.fullmatch(routine.name) else "",
         parameters=", ".join(declared) or "void",
         plain=", ".join(f"a{i}" for i in range(len(fields))),
         # A hook may put its own status in place of an ignored one.
@@ -89,14 +95,22 @@ def table_entry(routine: Routine, names: set[str]) -> str:
             f"ROUTINE_{base}, OTF2_REGION_ROLE_{routine.row.role}, {bits}}},\n")
 
 
+def preamble(files: list[str]) -> str:
+    return "".join([PRELUDE, *(f'#include "{file}"\n' for file in files),
+                    '\n#pragma GCC diagnostic ignored "-Wdeprecated-declarations"\n'])
+
+
+def hot_source(routines: list[Routine], hooks: dict[str, Hook], included: list[str]) -> str:
+    return preamble(included) + "".join(wrapper(routine, hooks) for routine in routines
+                                        if HOT.fullmatch(routine.name))
+
+
 def source(routines: list[Routine], hooks: dict[str, Hook]) -> str:
     names = {routine.name for routine in routines}
-    headers = sorted({hook.header for hook in hooks.values()})
     return "".join([
-        PRELUDE,
-        *(f'#include "pmpi/intercept/{header}"\n' for header in headers),
-        '\n#pragma GCC diagnostic ignored "-Wdeprecated-declarations"\n',
-        *(wrapper(routine, hooks) for routine in routines if routine.row.hook != "manual"),
+        preamble(sorted({f"pmpi/intercept/{hook.header}" for hook in hooks.values()})),
+        *(wrapper(routine, hooks) for routine in routines
+          if routine.row.hook != "manual" and not HOT.fullmatch(routine.name)),
         "\nconst struct routine routines[ROUTINE_COUNT] = {\n",
         *(table_entry(routine, names) for routine in routines),
         "};\n"])

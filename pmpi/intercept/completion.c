@@ -96,15 +96,15 @@ static void record_end(struct call *call, struct request *request, const MPI_Sta
         transfer_release(call, &request->transfer, request->id);
 }
 
-static bool deactivate(const struct handle *handle, struct request *copy)
+static struct request deactivate(const struct handle *handle)
 {
-    struct request *request = requests_lock(handle);
+    struct request copy = {0}, *request = requests_lock(handle);
     if (request) {
-        *copy = *request;
+        copy = *request;
         request->active = false;
     }
     requests_unlock(handle);
-    return request;
+    return copy;
 }
 
 static void complete(struct call *call, const struct completion_arguments *a, int index,
@@ -116,10 +116,9 @@ static void complete(struct call *call, const struct completion_arguments *a, in
     if (RARELY(!took_place(error)) && a->requests[index] == a->given[index])
         return;
     struct handle handle = handle_at(a, index);
-    struct request request;
     bool freed = a->requests[index] == MPI_REQUEST_NULL;
-    if (a->peeks ? deactivate(&handle, &request) : requests_take(&handle, freed, &request))
-        record_end(call, &request, status, error);
+    struct request request = a->peeks ? deactivate(&handle) : requests_take(&handle, freed);
+    record_end(call, &request, status, error);
 }
 
 static bool is_in_status(int result)
@@ -166,27 +165,25 @@ void completion_after(struct call *call, struct completion_arguments *a, int res
         complete(call, a, a->index ? *a->index : 0, a->status, result);
 }
 
-static bool persistent_transfer(const MPI_Request *request, struct transfer *transfer)
+static struct transfer persistent_transfer(const MPI_Request *request)
 {
     struct handle handle = handle_of(request);
     const struct request *known = requests_lock(&handle);
-    if (known)
-        *transfer = known->transfer;
+    struct transfer transfer = known ? known->transfer : (struct transfer){.kind = TRANSFER_NONE};
     requests_unlock(&handle);
-    return known;
+    return transfer;
 }
 
 void start_after(struct call *call, struct request_arguments *a, int result)
 {
-    struct transfer transfer;
     if (result != MPI_SUCCESS || !a->requests)
         return;
-    for (int i = 0; PEEK(recorder.skipped.pending) && i < a->count; i++)
-        if (persistent_transfer(&a->requests[i], &transfer))
-            transfer_prepare(call, &transfer);
+    for (int i = 0; PEEK(recorder.skipped.pending) && i < a->count; i++) {
+        struct transfer transfer = persistent_transfer(&a->requests[i]);
+        transfer_prepare(call, &transfer);
+    }
     for (int i = 0; i < a->count; i++) {
-        if (!persistent_transfer(&a->requests[i], &transfer))
-            continue;
+        struct transfer transfer = persistent_transfer(&a->requests[i]);
         /* Unlocked, since writing may wait for the disk. */
         uint64_t id = transfer_start(call, &transfer, requests_next_id());
         struct handle handle = handle_of(&a->requests[i]);
@@ -230,9 +227,9 @@ void request_free_before(struct call *call, struct request_arguments *a)
 
 void request_free_after(struct call *call, struct request_arguments *a, int result)
 {
-    struct request request;
-    if (result != MPI_SUCCESS || !requests_take(&a->freed, true, &request))
+    if (result != MPI_SUCCESS)
         return;
+    struct request request = requests_take(&a->freed, true);
     /* A send that is still pending after its cancellation is going to be delivered. */
     request.cancelling &= a->complete || request.transfer.kind == TRANSFER_RECEIVE;
     record_end(call, &request, a->complete ? status_to_fill(call, MPI_STATUS_IGNORE) : NULL,

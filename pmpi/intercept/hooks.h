@@ -32,7 +32,7 @@ static inline uint64_t bytes_of(const struct call *call, MPI_Count count, MPI_Da
 /* The status to hand to MPI: ours, if the application wants none. */
 static inline MPI_Status *status_to_fill(struct call *call, MPI_Status *status)
 {
-    return status == MPI_STATUS_IGNORE ? &call->thread->calls[call->depth].status : status;
+    return status == MPI_STATUS_IGNORE ? &call->open->status : status;
 }
 
 /* A truncated message is an error, but has been taken from its channel. */

@@ -174,9 +174,7 @@ void matched_receive_after(struct call *call, struct matched_arguments *a, int r
 {
     if (a->request ? result != MPI_SUCCESS : !took_place(result))
         return;
-    struct request claim;
-    if (!requests_take(&a->claimed, true, &claim))
-        claim = (struct request){.active = true}; /* MPI_MESSAGE_NO_PROC */
+    struct request claim = requests_take(&a->claimed, true); /* none for MPI_MESSAGE_NO_PROC */
     if (!a->request) {
         transfer_finish(call, &claim.transfer, claim.id);
         return;

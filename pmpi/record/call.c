@@ -1,42 +1,41 @@
 #include "pmpi/record/call.h"
 
-#include "pmpi/sites/callers.h"
 #include "pmpi/sites/stack.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-ALWAYS_INLINE void push(struct call *call, struct thread *thread, unsigned routine,
-                        const struct caller *caller, uint64_t now, uintptr_t stack)
+ALWAYS_INLINE void push(struct call *call, struct thread *thread, unsigned depth, unsigned routine,
+                        const struct caller *caller, uint64_t now)
 {
-    unsigned depth = thread->depth;
+    struct caller known = *caller;
     *call = (struct call){.thread = thread,
-                          .totals = caller->totals,
+                          .open = &thread->calls[depth],
+                          .totals = known.totals,
                           .enter_ticks = now,
-                          .site = caller->site,
+                          .site = known.site,
                           .routine = (uint16_t)routine,
                           .depth = (uint8_t)depth,
-                          .keep = caller->keep};
-    struct open_call *open = &thread->calls[depth];
+                          .keep = known.keep};
+    struct open_call *open = call->open;
     SHARE(open->enter_ticks, now);
-    SHARE(open->site, caller->site);
-    SHARE(open->pending, caller->keep == KEEP_EVENTS);
+    SHARE(open->site, known.site);
+    SHARE(open->pending, known.keep == KEEP_EVENTS);
     open->opened = false;
-    open->stack = stack;
+    open->stack = call;
     PUBLISH(thread->depth, depth + 1);
 }
 
 /* A call inside another: from a callback, unless the other was left by a jump. */
 static void enter_nested(struct thread *thread)
 {
-    while (thread->depth > 0 && stack_has_left(thread->calls[thread->depth - 1].stack))
+    while (thread->depth > 0 && stack_has_left((uintptr_t)thread->calls[thread->depth - 1].stack))
         call_abandon_from(thread, thread->depth - 1);
     if (thread->depth > 0 && thread->keep == KEEP_EVENTS)
         call_settle(thread);
 }
 
-static __attribute__((noinline)) bool begin_slowly(struct call *call, unsigned routine,
-                                                   const void *return_address, uintptr_t stack)
+static APART bool begin_slowly(struct call *call, unsigned routine, const void *return_address)
 {
     if (recorder_state() == RECORDER_STOPPED)
         return false;
@@ -53,26 +52,25 @@ static __attribute__((noinline)) bool begin_slowly(struct call *call, unsigned r
     errno = saved_errno;
     if (caller.keep == KEEP_NOTHING || thread->depth == MAX_CALL_DEPTH)
         return false;
-    push(call, thread, routine, &caller, now_ticks(), stack);
+    push(call, thread, thread->depth, routine, &caller, now_ticks());
     return true;
 }
 
 bool call_begin(struct call *call, unsigned routine, const void *return_address)
 {
     struct thread *thread = this_thread;
-    uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
     if (RARELY(!thread))
-        return begin_slowly(call, routine, return_address, stack);
+        return begin_slowly(call, routine, return_address);
     uint64_t now = now_ticks();
-    const struct caller *caller = callers_find(thread, routine, return_address);
-    if (RARELY(!caller || !caller->direct || thread->depth > 0 ||
-               now >= PEEK(thread->review_ticks)))
-        return begin_slowly(call, routine, return_address, stack);
-    push(call, thread, routine, caller, now, stack);
+    const struct recent_caller *recent = callers_recent(&thread->callers, return_address);
+    if (RARELY(recent->return_address != return_address || recent->routine != routine ||
+               thread->depth > 0 || now >= PEEK(thread->review_ticks)))
+        return begin_slowly(call, routine, return_address);
+    push(call, thread, 0, routine, &recent->caller, now);
     return true;
 }
 
-void call_settle(struct thread *thread)
+APART void call_settle(struct thread *thread)
 {
     polls_flush(&thread->polls, &thread->stream);
     for (unsigned depth = 0; depth < thread->depth; depth++) {
@@ -104,11 +102,11 @@ static COLD void write_unusual(struct call *call)
 {
     struct thread *thread = call->thread;
     polls_flush(&thread->polls, &thread->stream);
-    if (!thread->calls[call->depth].opened) {
+    if (!call->open->opened) {
         stream_call(&thread->stream, call->site, call->enter_ticks, call->leave_ticks);
         return;
     }
-    thread->calls[call->depth].opened = false;
+    call->open->opened = false;
     uint64_t gap = stream_gap(&thread->stream, call->leave_ticks);
     STREAM_ITEM(&thread->stream, ITEM_CLOSE, gap);
 }
@@ -117,7 +115,7 @@ ALWAYS_INLINE void write_call(struct call *call)
 {
     struct thread *thread = call->thread;
     call->written = true;
-    if (RARELY(thread->polls.used || thread->calls[call->depth].opened))
+    if (RARELY(thread->polls.used || call->open->opened))
         write_unusual(call);
     else
         stream_call(&thread->stream, call->site, call->enter_ticks, call->leave_ticks);
@@ -130,10 +128,10 @@ struct stream *call_details(struct call *call)
     return &call->thread->stream;
 }
 
-static __attribute__((noinline)) void finish_poll(struct call *call)
+static void finish_poll(struct call *call)
 {
     struct thread *thread = call->thread;
-    if (recorder.settings.merge_polls && !thread->calls[call->depth].opened) {
+    if (recorder.settings.merge_polls && !call->open->opened) {
         polls_add(&thread->polls, &thread->stream, &recorder.poll_limits,
                   (struct poll){call->site, call->empty_poll, 1, call->enter_ticks,
                                 call->leave_ticks - call->enter_ticks});
@@ -174,13 +172,12 @@ void call_adopt(struct call *call)
     struct caller caller = callers_at_site(thread, call->routine, call->site);
     call->keep = caller.keep;
     call->totals = caller.totals;
-    SHARE(thread->calls[call->depth].pending,
-          call->keep == KEEP_EVENTS && !thread->calls[call->depth].opened);
+    SHARE(call->open->pending, call->keep == KEEP_EVENTS && !call->open->opened);
 }
 
 void *call_scratch(struct call *call, size_t bytes)
 {
-    struct open_call *open = &call->thread->calls[call->depth];
+    struct open_call *open = call->open;
     if (RARELY(bytes > open->scratch_bytes)) {
         int saved_errno = errno;
         free(open->scratch);

@@ -12,6 +12,7 @@
 
 struct call {
     struct thread *thread;
+    struct open_call *open;
     struct totals *totals; /* with KEEP_TOTALS */
     uint64_t enter_ticks, leave_ticks;
     uint64_t bytes; /* with KEEP_TOTALS */

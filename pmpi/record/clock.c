@@ -1,5 +1,6 @@
 #include "pmpi/record/clock.h"
 
+#include "pmpi/base/shared.h"
 #include "pmpi/base/table.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@
 #include <cpuid.h>
 #endif
 
-uint64_t clock_ns(clockid_t id)
+APART uint64_t clock_ns(clockid_t id)
 {
     struct timespec now;
     clock_gettime(id, &now);

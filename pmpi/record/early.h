@@ -3,6 +3,7 @@
 #ifndef MPITRACE_RECORD_EARLY_H
 #define MPITRACE_RECORD_EARLY_H
 
+#include "pmpi/base/shared.h"
 #include "pmpi/base/table.h"
 
 #include <pthread.h>
@@ -16,8 +17,8 @@ struct early_calls {
     uint64_t first_ticks;
 };
 
-void early_calls_add(struct early_calls *early, uint32_t site, uint64_t enter_ticks,
-                     uint64_t leave_ticks);
+APART void early_calls_add(struct early_calls *early, uint32_t site, uint64_t enter_ticks,
+                           uint64_t leave_ticks);
 void early_calls_record(struct early_calls *early, struct thread *thread);
 
 #endif

@@ -49,7 +49,7 @@ void polls_add(struct poll_run *run, struct stream *stream, const struct poll_li
     SHARE(run->sites[i].inside_ticks, run->sites[i].inside_ticks + call.inside_ticks);
 }
 
-void polls_flush(struct poll_run *run, struct stream *stream)
+APART void polls_flush(struct poll_run *run, struct stream *stream)
 {
     unsigned used = run->used;
     if (!used)

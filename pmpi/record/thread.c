@@ -68,7 +68,7 @@ static uint64_t apply_selection(struct thread *thread, uint64_t now)
     bool hiding = selection_hides(&recorder.selection, now, &until_ticks);
     if (hiding != thread->hiding) {
         thread->hiding = hiding;
-        table_clear(&thread->callers);
+        callers_forget(&thread->callers);
         if (thread->keep == KEEP_EVENTS) {
             call_settle(thread);
             uint64_t gap = stream_gap(&thread->stream, now);
@@ -87,17 +87,17 @@ void thread_review(struct thread *thread)
     uint64_t generation = __atomic_load_n(&recorder.generation, __ATOMIC_SEQ_CST);
     if (generation != thread->generation) {
         thread->generation = generation;
-        table_clear(&thread->callers);
+        callers_forget(&thread->callers);
     }
     enum recorder_state state = recorder_state();
     if (state == RECORDER_STOPPED) {
         thread->keep = KEEP_NOTHING;
-        table_clear(&thread->callers);
+        callers_forget(&thread->callers);
     }
     if (state != RECORDER_RUNNING)
         return;
     if (!thread->numbered) {
-        table_clear(&thread->callers);
+        callers_forget(&thread->callers);
         join_recording(thread);
     }
     uint64_t now = now_ticks();
@@ -123,7 +123,7 @@ static void thread_free(struct thread *thread)
         pool_give_back(&recorder.pool, thread->oldest);
     for (unsigned depth = 0; depth < MAX_CALL_DEPTH; depth++)
         free(thread->calls[depth].scratch);
-    table_clear(&thread->callers);
+    callers_forget(&thread->callers);
     totals_free(&thread->totals);
     free(thread);
 }

@@ -8,6 +8,7 @@
 #include "pmpi/record/polls.h"
 #include "pmpi/record/stream.h"
 #include "pmpi/record/totals.h"
+#include "pmpi/sites/callers.h"
 #include "pmpi/track/datatypes.h"
 #include "pmpi/track/objects.h"
 
@@ -29,9 +30,9 @@ enum { MAX_CALL_DEPTH = 16, MAX_AWAITED = 8 };
 struct open_call {
     uint64_t enter_ticks;
     uint32_t site;
-    bool pending; /* to be recorded, and not yet in the stream */
-    bool opened;  /* its ITEM_OPEN is in the stream */
-    uintptr_t stack;
+    bool pending;      /* to be recorded, and not yet in the stream */
+    bool opened;       /* its ITEM_OPEN is in the stream */
+    const void *stack; /* in its wrapper's frame */
     MPI_Status status; /* for an application that ignores it */
     void *scratch;     /* for copies of requests and statuses */
     size_t scratch_bytes;
@@ -57,13 +58,13 @@ struct thread {
     uint64_t review_ticks;
     uint32_t depth;
     struct stream stream;
-    struct table callers; /* (routine, return address) -> struct caller */
     struct poll_run polls;
     struct open_call calls[MAX_CALL_DEPTH];
     struct awaited awaited;
     struct fortran_note fortran;
     struct object_cache objects;
     struct datatype_cache datatypes;
+    struct callers callers;
     struct phase_stack phases;
     struct totals_list totals;
 

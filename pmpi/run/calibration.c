@@ -1,7 +1,6 @@
 #include "pmpi/run/calibration.h"
 
 #include "pmpi/intercept/p2p.h"
-#include "pmpi/sites/callers.h"
 
 #include <stdlib.h>
 
@@ -18,7 +17,7 @@ static int by_ticks(const void *a, const void *b)
 }
 
 /* MPI_Send's wrapper without the send. Every other call has a message to record. */
-static struct batch run_batch(const void *site)
+static HOT struct batch run_batch(const void *site)
 {
     struct batch batch = {now_ticks(), 0};
     for (int i = 0; i < CALLS; i++) {
@@ -56,22 +55,18 @@ void calibrate_call_cost(void)
     struct thread *thread = &bench->thread, *real = this_thread;
     *thread = (struct thread){.review_ticks = UINT64_MAX, .keep = KEEP_EVENTS};
     thread->sink.data = bench->items;
-    struct caller *caller =
-        table_insert(&thread->callers, caller_key(ROUTINE_MPI_Send, bench), sizeof *caller);
-    if (caller) {
-        *caller = (struct caller){.keep = KEEP_EVENTS, .direct = true};
-        struct batch batches[BATCHES];
-        this_thread = thread;
-        for (int i = 0; i < BATCHES; i++) {
-            thread->stream = (struct stream){bench->items, bench->items + sizeof bench->items,
-                                             &thread->sink, now_ticks(), 0};
-            batches[i] = run_batch(bench);
-        }
-        this_thread = real;
-        qsort(batches, BATCHES, sizeof *batches, by_ticks);
-        struct batch median = batches[BATCHES / 2];
-        DEFINE(DEFINE_CALL_COST, ps_per_call(median.ticks), ps_per_call(median.inside_ticks));
+    *callers_recent(&thread->callers, bench) =
+        (struct recent_caller){bench, ROUTINE_MPI_Send, {.keep = KEEP_EVENTS}};
+    struct batch batches[BATCHES];
+    this_thread = thread;
+    for (int i = 0; i < BATCHES; i++) {
+        thread->stream = (struct stream){bench->items, bench->items + sizeof bench->items,
+                                         &thread->sink, now_ticks(), 0};
+        batches[i] = run_batch(bench);
     }
-    table_clear(&thread->callers);
+    this_thread = real;
+    qsort(batches, BATCHES, sizeof *batches, by_ticks);
+    struct batch median = batches[BATCHES / 2];
+    DEFINE(DEFINE_CALL_COST, ps_per_call(median.ticks), ps_per_call(median.inside_ticks));
     free(bench);
 }

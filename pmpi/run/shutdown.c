@@ -18,7 +18,7 @@ static void finish_finalize_call(void)
     struct job *job = &recorder.job;
     struct thread *thread = this_thread;
     if (thread && thread->keep == KEEP_EVENTS)
-        skipped_record_before(thread, NULL);
+        skipped_record_all(thread);
     if (job->finalize_call) {
         call_end(job->finalize_call);
         call_finish(job->finalize_call);

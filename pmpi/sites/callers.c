@@ -9,6 +9,17 @@ static const struct caller not_recorded = {.keep = KEEP_NOTHING};
 /* Below this, a look-up is part of the cost per call and not worth a record of its own. */
 enum { NOTABLE_PAUSE_NS = 20000 };
 
+static struct key caller_key(unsigned routine, const void *return_address)
+{
+    return (struct key){routine + 1, (uintptr_t)return_address};
+}
+
+void callers_forget(struct callers *callers)
+{
+    memset(callers->recent, 0, sizeof callers->recent);
+    table_clear(&callers->all);
+}
+
 struct caller callers_at_site(struct thread *thread, unsigned routine, uint32_t site)
 {
     struct caller caller = {.site = site, .keep = (uint8_t)thread->keep};
@@ -66,7 +77,7 @@ static bool is_tail_call(unsigned routine, const void *return_address)
            !module_imports(&module, routines[routine].name);
 }
 
-static struct caller learn(struct thread *thread, unsigned routine, const void *return_address)
+static COLD struct caller learn(struct thread *thread, unsigned routine, const void *return_address)
 {
     uint64_t start_ticks = now_ticks();
     struct place place = sites_place((uintptr_t)return_address);
@@ -79,7 +90,7 @@ static struct caller learn(struct thread *thread, unsigned routine, const void *
     }
     caller.role = (uint8_t)place.role;
     struct caller *remembered =
-        recorder_insert(&thread->callers, caller_key(routine, return_address), sizeof caller);
+        recorder_insert(&thread->callers.all, caller_key(routine, return_address), sizeof caller);
     if (remembered)
         *remembered = caller;
     if (thread->keep == KEEP_EVENTS &&
@@ -90,7 +101,8 @@ static struct caller learn(struct thread *thread, unsigned routine, const void *
 
 static struct caller look_up(struct thread *thread, unsigned routine, const void *return_address)
 {
-    const struct caller *known = callers_find(thread, routine, return_address);
+    const struct caller *known =
+        table_find(&thread->callers.all, caller_key(routine, return_address));
     return known ? *known : learn(thread, routine, return_address);
 }
 
@@ -99,6 +111,9 @@ struct caller callers_resolve(struct thread *thread, unsigned routine, const voi
     if (thread->keep == KEEP_NOTHING)
         return not_recorded;
     struct caller caller = look_up(thread, routine, return_address);
+    if (caller.direct)
+        *callers_recent(&thread->callers, return_address) =
+            (struct recent_caller){return_address, routine, caller};
     struct fortran_note *note = &thread->fortran;
     if (caller.role == MODULE_BINDING && note->caller) {
         /* Anything but the routine that Fortran asked for is one of the binding's helpers. */

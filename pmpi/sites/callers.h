@@ -3,8 +3,9 @@
 #ifndef MPITRACE_SITES_CALLERS_H
 #define MPITRACE_SITES_CALLERS_H
 
-#include "pmpi/record/thread.h"
-#include "pmpi/sites/modules.h"
+#include "pmpi/base/table.h"
+
+struct thread;
 
 struct caller {
     struct totals *totals;
@@ -14,16 +15,25 @@ struct caller {
     bool direct;  /* the return address alone tells the site */
 };
 
-static inline struct key caller_key(unsigned routine, const void *return_address)
+enum { RECENT_CALLERS = 256 };
+
+struct callers {
+    /* The hot path's: direct callers only, each in the one place that its address gives. */
+    struct recent_caller {
+        const void *return_address;
+        uint64_t routine;
+        struct caller caller;
+    } recent[RECENT_CALLERS];
+    struct table all;
+};
+
+static inline struct recent_caller *callers_recent(struct callers *callers,
+                                                   const void *return_address)
 {
-    return (struct key){routine + 1, (uintptr_t)return_address};
+    return &callers->recent[(uintptr_t)return_address / 4 % RECENT_CALLERS];
 }
 
-static inline const struct caller *callers_find(const struct thread *thread, unsigned routine,
-                                                const void *return_address)
-{
-    return table_find(&thread->callers, caller_key(routine, return_address));
-}
+void callers_forget(struct callers *callers);
 
 /* KEEP_NOTHING for a call that MPI or a binding makes for itself. */
 struct caller callers_resolve(struct thread *thread, unsigned routine, const void *return_address);

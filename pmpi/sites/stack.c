@@ -28,26 +28,25 @@ void stack_walk(uintptr_t innermost, bool (*visit)(uintptr_t address, void *), v
         visit(innermost, context);
 }
 
-/* How far a wrapper's stack pointer moves as it passes arguments. */
-enum { SLACK_BYTES = 256 };
-
 struct search {
     uintptr_t stack;
     struct module library;
-    bool outside_library, left;
+    bool outside_library; /* past the new call's own frames */
+    bool in_wrapper, left;
 };
 
+/* The frame that holds the address is the last one whose stack pointer is not above it. */
 static _Unwind_Reason_Code look_for_wrapper(struct _Unwind_Context *frame, void *context)
 {
     struct search *search = context;
-    uintptr_t stack = _Unwind_GetCFA(frame);
+    if (_Unwind_GetCFA(frame) > search->stack) {
+        search->left = !search->in_wrapper;
+        return _URC_END_OF_STACK;
+    }
     bool ours = module_contains(&search->library, _Unwind_GetIP(frame));
-    if (ours && !search->outside_library)
-        return _URC_NO_REASON; /* the new call's own frames */
-    search->outside_library = true;
-    search->left = stack > search->stack + SLACK_BYTES;
-    bool found = ours && stack + SLACK_BYTES >= search->stack;
-    return search->left || found ? _URC_END_OF_STACK : _URC_NO_REASON;
+    search->outside_library |= !ours;
+    search->in_wrapper = ours && search->outside_library;
+    return _URC_NO_REASON;
 }
 
 bool stack_has_left(uintptr_t stack)

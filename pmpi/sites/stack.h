@@ -8,7 +8,8 @@
 /* Calls `visit` with each return address from `innermost` outwards, until it returns false. */
 void stack_walk(uintptr_t innermost, bool (*visit)(uintptr_t address, void *), void *context);
 
-/* Whether the wrapper whose frame was at `stack` is certainly gone, without having returned. */
+/* Whether the wrapper whose frame held the address `stack` is certainly gone, without having
+ * returned. */
 bool stack_has_left(uintptr_t stack);
 
 #endif

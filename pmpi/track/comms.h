@@ -6,6 +6,7 @@
 #ifndef MPITRACE_TRACK_COMMS_H
 #define MPITRACE_TRACK_COMMS_H
 
+#include "pmpi/base/shared.h"
 #include "pmpi/track/objects.h"
 
 #include <mpi.h>
@@ -40,7 +41,7 @@ struct object comms_add_child(MPI_Comm comm, const struct parent *parent);
 struct object comms_add_by_members(MPI_Comm comm, uint64_t tag, const struct object *parent);
 
 /* For a valid communicator that was made behind our back, such as through PMPI. */
-struct object comms_adopt(MPI_Comm comm);
+APART struct object comms_adopt(MPI_Comm comm);
 
 /* Counts from 1 how often this key has been asked for. */
 uint32_t comms_count(struct key key);

@@ -1,5 +1,7 @@
 #include "pmpi/track/datatypes.h"
 
+#include "config.h"
+
 #include <stdbool.h>
 
 static bool is_predefined(MPI_Datatype type)
@@ -26,12 +28,17 @@ uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type)
     return (uint64_t)size;
 }
 
+/* MPI_Get_count costs as much as the rest of a wrapper, and these fields are part of each ABI. */
 uint64_t status_bytes(const MPI_Status *status)
 {
-    int small = 0;
-    PMPI_Get_count(status, MPI_BYTE, &small);
-    MPI_Count bytes = small;
-    if (small == MPI_UNDEFINED)
-        PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+#if defined(HAVE_MPI_STATUS__UCOUNT)
+    return status->_ucount;
+#elif defined(HAVE_MPI_STATUS_COUNT_HI_AND_CANCELLED)
+    return (uint64_t)((uint32_t)status->count_hi_and_cancelled >> 1) << 32 |
+           (uint32_t)status->count_lo;
+#else
+    MPI_Count bytes = 0;
+    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     return bytes > 0 ? (uint64_t)bytes : 0;
+#endif
 }

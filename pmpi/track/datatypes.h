@@ -3,6 +3,8 @@
 #ifndef MPITRACE_TRACK_DATATYPES_H
 #define MPITRACE_TRACK_DATATYPES_H
 
+#include "pmpi/base/shared.h"
+
 #include <mpi.h>
 #include <stdint.h>
 
@@ -16,7 +18,7 @@ struct datatype_cache {
     } types[1 << DATATYPE_CACHE_BITS];
 };
 
-uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type);
+APART uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type);
 
 static inline uint64_t datatype_bytes(struct datatype_cache *cache, MPI_Count count,
                                       MPI_Datatype type)

@@ -2,6 +2,8 @@
 #ifndef MPITRACE_TRACK_NEIGHBOURS_H
 #define MPITRACE_TRACK_NEIGHBOURS_H
 
+#include "pmpi/base/shared.h"
+
 #include <mpi.h>
 #include <stdint.h>
 
@@ -13,6 +15,6 @@ struct neighbours {
 
 /* Lasts as long as the communicator, which must be known and have a topology. Null without memory.
  */
-const struct neighbours *neighbours_of(MPI_Comm comm);
+APART const struct neighbours *neighbours_of(MPI_Comm comm);
 
 #endif

@@ -4,6 +4,7 @@
 #ifndef MPITRACE_TRACK_OBJECTS_H
 #define MPITRACE_TRACK_OBJECTS_H
 
+#include "pmpi/base/shared.h"
 #include "pmpi/base/table.h"
 
 #include <pthread.h>
@@ -55,7 +56,8 @@ struct object_cache {
     } objects[1 << OBJECT_CACHE_BITS];
 };
 
-void objects_fill_cache(struct cached_object *cached, enum object_kind kind, uintptr_t handle);
+APART void objects_fill_cache(struct cached_object *cached, enum object_kind kind,
+                              uintptr_t handle);
 
 /* Not `known` if the handle is not. */
 static inline struct object objects_find(const struct objects *objects, struct object_cache *cache,
@@ -70,8 +72,8 @@ static inline struct object objects_find(const struct objects *objects, struct o
 }
 
 /* The object's state, or null. Either way objects_unlock must follow, before any MPI call. */
-struct object_state *objects_lock(enum object_kind kind, uintptr_t handle);
-void objects_unlock(void);
+APART struct object_state *objects_lock(enum object_kind kind, uintptr_t handle);
+APART void objects_unlock(void);
 
 /* A copy of the state; all zero for an unknown handle. */
 struct object_state objects_state(enum object_kind kind, uintptr_t handle);

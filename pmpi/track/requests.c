@@ -72,37 +72,32 @@ static bool may_share_its_handle(const struct request *request)
     return !request->persistent && request->transfer.kind != TRANSFER_RECEIVE;
 }
 
-/* Returns the request's predecessor through `before`. */
-static COLD struct request *choose(const struct queue *queue, const struct handle *handle,
-                                   struct request **before)
+struct position {
+    struct request *request, *before;
+};
+
+static APART struct position choose(const struct queue *queue, const void *address, uint64_t newest)
 {
-    struct request *chosen = NULL, *previous = NULL, *request = queue->oldest;
-    for (unsigned searched = 0; request && searched < MAX_SEARCHED; searched++) {
+    struct position chosen = {0}, at = {queue->oldest, NULL};
+    for (unsigned searched = 0; at.request && searched < MAX_SEARCHED; searched++) {
+        const struct request *best = chosen.request;
+        bool settled = best && may_share_its_handle(best) && may_share_its_handle(at.request) &&
+                       (best->address == address || at.request->address != address);
         /* One made after the call began cannot be the one that it was given. */
-        if (request->serial <= handle->newest) {
-            bool settled =
-                chosen && may_share_its_handle(chosen) && may_share_its_handle(request) &&
-                (chosen->address == handle->address || request->address != handle->address);
-            if (!settled) {
-                chosen = request;
-                *before = previous;
-            }
-        }
-        previous = request;
-        request = request->next;
+        if (!settled && at.request->serial <= newest)
+            chosen = at;
+        at = (struct position){at.request->next, at.request};
     }
     return chosen;
 }
 
-static inline struct request *find(const struct queue *queue, const struct handle *handle,
-                                   struct request **before)
+static inline struct position find(const struct queue *queue, const struct handle *handle)
 {
-    *before = NULL;
     if (!queue || !queue->oldest)
-        return NULL;
-    if (queue->oldest->next)
-        return choose(queue, handle, before);
-    return queue->oldest->serial <= handle->newest ? queue->oldest : NULL;
+        return (struct position){0};
+    if (RARELY(queue->oldest->next))
+        return choose(queue, handle->address, handle->newest);
+    return (struct position){queue->oldest->serial <= handle->newest ? queue->oldest : NULL, NULL};
 }
 
 static inline struct queue *lock_queue(struct request_shard *shard, const struct handle *handle)
@@ -113,8 +108,7 @@ static inline struct queue *lock_queue(struct request_shard *shard, const struct
 
 struct request *requests_lock(const struct handle *handle)
 {
-    struct request *before;
-    return find(lock_queue(shard_of(handle->value), handle), handle, &before);
+    return find(lock_queue(shard_of(handle->value), handle), handle).request;
 }
 
 void requests_unlock(const struct handle *handle)
@@ -122,13 +116,15 @@ void requests_unlock(const struct handle *handle)
     unlock_if_multiple(&shard_of(handle->value)->lock);
 }
 
-bool requests_take(const struct handle *handle, bool freed, struct request *taken)
+struct request requests_take(const struct handle *handle, bool freed)
 {
     struct request_shard *shard = shard_of(handle->value);
     struct queue *queue = lock_queue(shard, handle);
-    struct request *before, *request = find(queue, handle, &before);
+    struct position found = find(queue, handle);
+    struct request *request = found.request, *before = found.before;
+    struct request taken = {0};
     if (request) {
-        *taken = *request;
+        taken = *request;
         if (request->persistent && !freed) {
             request->active = request->cancelling = false;
         } else {
@@ -140,5 +136,5 @@ bool requests_take(const struct handle *handle, bool freed, struct request *take
         }
     }
     unlock_if_multiple(&shard->lock);
-    return request;
+    return taken;
 }

@@ -53,8 +53,8 @@ void requests_add(enum handle_kind kind, uintptr_t value, const struct request *
 struct request *requests_lock(const struct handle *handle);
 void requests_unlock(const struct handle *handle);
 
-/* Copies the request out and forgets it; a persistent one only if it is `freed`, and otherwise it
- * becomes inactive. False if there is none. */
-bool requests_take(const struct handle *handle, bool freed, struct request *taken);
+/* Returns the request and forgets it; a persistent one only if it is `freed`, and otherwise it
+ * becomes inactive. If there is none, returns an inactive one without a transfer. */
+struct request requests_take(const struct handle *handle, bool freed);
 
 #endif

@@ -42,22 +42,21 @@ static void add(const struct transfer *channel, int change)
     unlock_if_multiple(&skipped->lock);
 }
 
-void skipped_count(struct transfer *transfer)
+bool skipped_count(struct transfer transfer)
 {
-    struct transfer channel = channel_of(transfer);
-    if (transfer->counted || transfer->outside || channel.kind > TRANSFER_COLLECTIVE ||
+    struct transfer channel = channel_of(&transfer);
+    if (transfer.counted || transfer.outside || channel.kind > TRANSFER_COLLECTIVE ||
         is_wild(&channel))
-        return;
-    transfer->counted = true;
+        return transfer.counted;
     add(&channel, 1);
+    return true;
 }
 
-void skipped_uncount(struct transfer *transfer)
+void skipped_uncount(struct transfer transfer)
 {
-    struct transfer channel = channel_of(transfer);
-    if (transfer->counted)
+    struct transfer channel = channel_of(&transfer);
+    if (transfer.counted)
         add(&channel, -1);
-    transfer->counted = false;
 }
 
 static void record(struct thread *thread, struct hidden *hidden)
@@ -72,10 +71,10 @@ static void record(struct thread *thread, struct hidden *hidden)
     hidden->count = 0;
 }
 
-void skipped_record_before(struct thread *thread, const struct transfer *transfer)
+void skipped_record_before(struct thread *thread, struct transfer transfer)
 {
     struct skipped *skipped = &recorder.skipped;
-    struct transfer channel = transfer ? channel_of(transfer) : (struct transfer){.peer = ANY};
+    struct transfer channel = channel_of(&transfer);
     lock_if_multiple(&skipped->lock);
     struct hidden *hidden = NULL;
     if (is_wild(&channel)) {
@@ -91,6 +90,11 @@ void skipped_record_before(struct thread *thread, const struct transfer *transfe
     unlock_if_multiple(&skipped->lock);
 }
 
+void skipped_record_all(struct thread *thread)
+{
+    skipped_record_before(thread, (struct transfer){.peer = ANY});
+}
+
 void skipped_record_if_many(struct thread *thread)
 {
     struct skipped *skipped = &recorder.skipped;
@@ -98,7 +102,7 @@ void skipped_record_if_many(struct thread *thread)
     bool many = skipped->by_channel.used >= MAX_CHANNELS;
     unlock_if_multiple(&skipped->lock);
     if (many) {
-        skipped_record_before(thread, NULL);
+        skipped_record_all(thread);
         stream_publish(&thread->stream);
     }
 }

@@ -4,6 +4,7 @@
 #ifndef MPITRACE_TRACK_SKIPPED_H
 #define MPITRACE_TRACK_SKIPPED_H
 
+#include "pmpi/base/shared.h"
 #include "pmpi/base/table.h"
 #include "pmpi/track/transfer.h"
 
@@ -17,14 +18,15 @@ struct skipped {
     struct table by_channel;
 };
 
-/* Counts it once, as soon as its channel is known. */
-void skipped_count(struct transfer *transfer);
-void skipped_uncount(struct transfer *transfer);
+/* Counts it once, as soon as its channel is known. Returns whether it is `counted` now. */
+COLD bool skipped_count(struct transfer transfer);
+COLD void skipped_uncount(struct transfer transfer);
 
-/* Between calls of a thread that has a stream. A null `transfer` stands for all channels. */
-void skipped_record_before(struct thread *thread, const struct transfer *transfer);
+/* Between calls of a thread that has a stream. */
+COLD void skipped_record_before(struct thread *thread, struct transfer transfer);
+void skipped_record_all(struct thread *thread);
 
 /* Also between calls: keeps the table small. */
-void skipped_record_if_many(struct thread *thread);
+APART void skipped_record_if_many(struct thread *thread);
 
 #endif

@@ -24,7 +24,7 @@ void transfer_await(const struct call *call, unsigned index, const struct transf
 static inline void prepare(struct call *call, const struct transfer *transfer)
 {
     if (RARELY(PEEK(recorder.skipped.pending)) && call->keep == KEEP_EVENTS && !call->written)
-        skipped_record_before(call->thread, transfer);
+        skipped_record_before(call->thread, *transfer);
 }
 
 void transfer_prepare(struct call *call, const struct transfer *transfer)
@@ -51,7 +51,7 @@ static inline bool is_traced(struct call *call, struct transfer *transfer, uint6
         if (call->keep == KEEP_TOTALS)
             add_to_profile(call, bytes);
         else if (call->thread->keep == KEEP_EVENTS)
-            skipped_count(transfer);
+            transfer->counted = skipped_count(*transfer);
         return false;
     }
     if (RARELY(transfer->outside)) {
@@ -160,7 +160,7 @@ static void finish_untraced(struct call *call, struct transfer *transfer)
     else if (transfer->outside && is_sized_at_end(transfer))
         CALL_DETAIL(call, ITEM_OUTSIDE_BYTES, bytes_moved(transfer));
     else if (call->thread->keep == KEEP_EVENTS)
-        skipped_count(transfer);
+        transfer->counted = skipped_count(*transfer);
 }
 
 void transfer_finish(struct call *call, struct transfer *transfer, uint64_t id)
@@ -190,7 +190,7 @@ void transfer_finish(struct call *call, struct transfer *transfer, uint64_t id)
 void transfer_cancel(struct call *call, struct transfer *transfer, uint64_t id)
 {
     if (!id) {
-        skipped_uncount(transfer);
+        skipped_uncount(*transfer);
     } else if (transfer->kind > TRANSFER_RECEIVE) {
         transfer->received = 0;
         transfer_finish(call, transfer, id);
@@ -211,5 +211,5 @@ void transfer_release(struct call *call, struct transfer *transfer, uint64_t id)
     }
     /* It will take a message from its channel, at a time that nobody learns. */
     transfer_cancel(call, transfer, id);
-    skipped_count(transfer);
+    transfer->counted = skipped_count(*transfer);
 }

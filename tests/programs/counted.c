@@ -1,0 +1,62 @@
+/* Loops of calls on one rank, for callgrind to count the instructions in each. */
+#include <mpi.h>
+
+enum { ROUNDS = 2000 };
+
+static double out, in;
+
+static void null_send(void)
+{
+    MPI_Send(&out, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+}
+
+static void pingpong(void)
+{
+    MPI_Send(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
+    MPI_Recv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void halo(void)
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+}
+
+static void allreduce(void)
+{
+    MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static MPI_Request pending;
+
+static void empty_poll(void)
+{
+    int index, flag;
+    MPI_Status status;
+    MPI_Testany(1, &pending, &index, &flag, &status);
+}
+
+/* Callgrind counts inside this function only, and writes its counts out each time it returns. */
+__attribute__((noinline)) void counted(void (*volatile step)(void))
+{
+    for (int i = 0; i < ROUNDS; i++)
+        step();
+}
+
+int main(int argc, char **argv)
+{
+    void (*const steps[])(void) = {null_send, pingpong, halo, allreduce, empty_poll};
+    MPI_Init(&argc, &argv);
+    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &pending);
+    for (unsigned i = 0; i < sizeof steps / sizeof *steps; i++) {
+        steps[i](); /* the first call from a site looks it up */
+        counted(steps[i]);
+    }
+    MPI_Send(&out, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+    return 0;
+}
