@@ -46,8 +46,11 @@ def test_request_free_and_cancel(job):
 
 def test_freed_receive_keeps_its_message(job):
     job.run(2, "freed_receive")
-    assert transcript(job.archive(), 1)[-1] == "Recv: recv from=0 tag=5 bytes=8"
-    job.check_messages(2)
+    archive = job.archive()
+    assert [call.name for call in archive.calls(1)][-3:] == [
+        "MPITRACE SKIPPED", "MPI_Recv", "MPI_Finalize"]
+    assert transcript(archive, 1)[-1] == "Recv: recv from=0 tag=5 bytes=8"
+    job.check_messages(1)
 
 
 def test_error_in_status(job):

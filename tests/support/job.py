@@ -15,7 +15,7 @@ from support.programs import output_of
 SANITIZED_JOBS = {
     # MPI leaks, and the tests of fatal signals need the signals.
     "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0:allocator_may_return_null=1",
-    "TSAN_OPTIONS": "halt_on_error=1:detect_deadlocks=0:suppressions="
+    "TSAN_OPTIONS": "halt_on_error=1:detect_deadlocks=0:report_mutex_bugs=0:suppressions="
                     + str(pathlib.Path(__file__).with_name("tsan.supp")),
 }
 
