@@ -1,0 +1,63 @@
+"""Last calls and deadlocks, in runs that were killed one second into their last calls."""
+import pytest
+
+from analyzer.figures import warnings_of
+from analyzer.traces import Trace, awaiting, collective, send
+
+SECOND = 1e6
+
+
+def stuck(*calls, until=SECOND):
+    trace = Trace(len(calls), finalize=False)
+    for rank, call in enumerate(calls):
+        if call:
+            trace[rank].call(call[0], 100, until, *call[1:], line=10 + rank, unfinished=1)
+    return trace
+
+
+def test_last_calls_say_where_and_for_whom(analyze):
+    trace = stuck(("MPI_Recv", awaiting("receive", 1, tag=7)), None)
+    trace[1].call("MPI_Comm_rank", 5, 6, line=3)
+    report = analyze(trace)
+    first, second = report["last_calls"]
+    assert (first["site"]["line"], first["unfinished"]) == (10, True)
+    assert [(each["peer"], each["tag"]) for each in first["awaited"]] == [(1, 7)]
+    assert (second["site"]["line"], second["unfinished"]) == (3, False)
+    assert report["deadlock"] == [] and not report["run"]["complete"]
+    assert "without MPI_Finalize on 2 of 2 ranks" in warnings_of(report)
+
+
+RECEIVES = [("MPI_Recv", awaiting("receive", peer)) for peer in range(4)]
+BARRIER = ("MPI_Barrier", awaiting("collective"))
+
+
+@pytest.mark.parametrize("calls, cycle", [
+    ([RECEIVES[1], RECEIVES[2], RECEIVES[3], RECEIVES[1]], [1, 2, 3]),
+    ([("MPI_Ssend", awaiting("send", 1)), ("MPI_Ssend", awaiting("send", 0))], [0, 1]),
+    ([BARRIER, None, RECEIVES[0]], [0, 2]),
+    ([BARRIER, ("MPI_Allreduce", awaiting("collective"))], [0, 1]),
+    ([("MPI_Finalize",), RECEIVES[0]], [0, 1]),
+    ([BARRIER, BARRIER, None], []),
+    ([("MPI_Recv", awaiting("receive")), RECEIVES[0], None], []),
+    ([("MPI_Waitany", awaiting("receive", 1), awaiting("receive", 2)), RECEIVES[0], None], []),
+], ids=["receives", "sends", "barrier", "different collectives", "finalize", "one still working",
+        "any source", "any request"])
+def test_deadlock(analyze, calls, cycle):
+    assert analyze(stuck(*calls))["deadlock"] == cycle
+
+
+def test_calls_that_have_just_begun_are_no_deadlock(analyze):
+    assert analyze(stuck(RECEIVES[1], RECEIVES[0], until=200))["deadlock"] == []
+
+
+def test_a_request_whose_message_was_sent_is_no_part_of_a_deadlock(analyze):
+    trace = stuck(("MPI_Waitall", awaiting("receive", 1), awaiting("receive", 2)), RECEIVES[0], None)
+    trace[1].call("MPI_Send", 5, 6, send(0))
+    assert analyze(trace)["deadlock"] == []
+
+
+def test_a_rank_that_has_passed_the_collective_is_not_absent(analyze):
+    trace = stuck(("MPI_Reduce", awaiting("collective")), None, None)
+    trace[1].call("MPI_Reduce", 5, 6, collective("reduce", root=0))
+    (awaited,) = analyze(trace)["last_calls"][0]["awaited"]
+    assert (awaited["peer"], awaited["absent"]) == (2, 1)
