@@ -11,7 +11,7 @@ from table import Hook, Row
 HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?|(Wait|Test)(all|any|some)?"
                  r"|Allreduce|Barrier|Bcast|Wtime)")
 
-NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path"}
+NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path", "status"}
 
 WRAPPER = """
 #undef {name}
@@ -62,7 +62,7 @@ def initialiser(routine: Routine, fields: list[str]) -> str:
 
 def outcome(fields: list[str]) -> str:
     """MPICH 5 reports success for a call that failed, once the application's handler has run."""
-    checks = " && ".join(f"a{i}" for i, field in enumerate(fields) if field in NEVER_NULL)
+    checks = " && ".join(f"arguments.{field}" for field in fields if field in NEVER_NULL)
     return f"{checks} ? result : MPI_ERR_ARG" if checks else "result"
 
 

@@ -31,6 +31,8 @@ void completion_before(struct call *call, struct completion_arguments *a)
         a->count = 1;
         a->requests = a->peeks ? &a->handle : a->requests;
     }
+    if (a->completes < COMPLETES_SOME || a->count == 0)
+        a->status = status_to_fill(call, a->status);
     if (a->count <= 0 || !a->requests)
         return;
     size_t count = (size_t)a->count;
@@ -45,8 +47,6 @@ void completion_before(struct call *call, struct completion_arguments *a)
     a->newest = requests_newest();
     if (own_statuses)
         a->status = (MPI_Status *)(given + count + count % 2);
-    else if (a->completes < COMPLETES_SOME)
-        a->status = status_to_fill(call, a->status);
     if (!a->polls && call->keep == KEEP_EVENTS)
         note_awaited(call, a);
 }

@@ -144,10 +144,11 @@ void io_after(struct call *call, struct io_arguments *a, int result)
         .sent = bytes_of(call, a->count, a->type)};
     if (a->split == SPLIT_BEGIN) {
         uint64_t id = transfer_start(call, &access, requests_next_id());
-        swap_split(a->file, (struct split_access){id, access.sent});
+        swap_split(a->file, (struct split_access){id, access.sent, access.poster_plus_1});
     } else if (a->split == SPLIT_END) {
         struct split_access begun = swap_split(a->file, (struct split_access){0});
         access.received = bytes_done(begun.bytes, a->status);
+        access.poster_plus_1 = begun.poster_plus_1;
         transfer_finish(call, &access, begun.request);
     } else {
         access.received = a->request ? 0 : bytes_done(access.sent, a->status);

@@ -175,6 +175,8 @@ void matched_receive_after(struct call *call, struct matched_arguments *a, int r
     if (a->request ? result != MPI_SUCCESS : !took_place(result))
         return;
     struct request claim = requests_take(&a->claimed, true); /* none for MPI_MESSAGE_NO_PROC */
+    /* The bytes are this call's, not the probe's. */
+    claim.transfer.poster_plus_1 = call->keep == KEEP_TOTALS ? call->site + 1 : 0;
     if (!a->request) {
         transfer_finish(call, &claim.transfer, claim.id);
         return;

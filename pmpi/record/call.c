@@ -37,8 +37,11 @@ static void enter_nested(struct thread *thread)
 
 static APART bool begin_slowly(struct call *call, unsigned routine, const void *return_address)
 {
-    if (recorder_state() == RECORDER_STOPPED)
+    if (recorder_state() == RECORDER_STOPPED) {
+        if (this_thread)
+            SHARE(this_thread->review_ticks, 0);
         return false;
+    }
     int saved_errno = errno;
     struct thread *thread = thread_attach();
     struct caller caller = {.keep = KEEP_NOTHING};
@@ -160,7 +163,7 @@ void call_finish(struct call *call)
             totals_add_bytes(call->totals, call->bytes);
     } else if (call->keep == KEEP_EARLY) {
         early_calls_add(&recorder.early, call->site, call->enter_ticks, call->leave_ticks);
-    } else if (call->thread->keep == KEEP_EVENTS) {
+    } else if (call->transfers) {
         skipped_record_if_many(call->thread);
     }
 }

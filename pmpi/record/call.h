@@ -22,7 +22,7 @@ struct call {
     uint8_t keep;
     bool written; /* the stream is ready for its details */
     bool empty_poll;
-    bool transfers; /* with KEEP_TOTALS: `bytes` counts */
+    bool transfers; /* it has `bytes` for a profile, or has added to the hidden counts */
 };
 
 /* Only in the function that the application called. */

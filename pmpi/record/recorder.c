@@ -43,8 +43,8 @@ void recorder_fail(enum ending ending, int error)
     __atomic_compare_exchange_n(&recorder.failure, &none, (uint64_t)ending << 32 | (uint32_t)error,
                                 false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     __atomic_store_n(&recorder.state, RECORDER_STOPPED, __ATOMIC_SEQ_CST);
-    if (this_thread)
-        SHARE(this_thread->review_ticks, 0);
+    /* All at once: a thread that went on would use communicators whose freeing went unseen. */
+    threads_request_review();
 }
 
 void recorder_out_of_memory(void)

@@ -81,8 +81,7 @@ void recorder_prepare(void);
 
 void recorder_set_state(enum recorder_state state);
 
-/* Ends the recording, never the application. The first failure is the one reported. Takes no
- * lock, so any context may call it; threads notice at their next block or review. */
+/* Ends the recording, never the application. The first failure is the one reported. */
 void recorder_fail(enum ending ending, int error);
 
 COLD void recorder_out_of_memory(void);

@@ -36,6 +36,7 @@ struct object_state {
     uint32_t groups[2]; /* a window's last groups of MPI_Win_post and MPI_Win_start */
     struct split_access {
         uint64_t request, bytes;
+        uint32_t poster_plus_1;
     } split; /* a file's split collective in progress */
 };
 

@@ -44,6 +44,12 @@ static void add_to_profile(struct call *call, uint64_t bytes)
     SHARE(call->totals->items, call->totals->items + 1);
 }
 
+static void count_hidden(struct call *call, struct transfer *transfer)
+{
+    transfer->counted = skipped_count(*transfer);
+    call->transfers = true;
+}
+
 /* Whether the transfer is for this call to put in the stream; if not, it has been dealt with. */
 static inline bool is_traced(struct call *call, struct transfer *transfer, uint64_t bytes)
 {
@@ -51,7 +57,7 @@ static inline bool is_traced(struct call *call, struct transfer *transfer, uint6
         if (call->keep == KEEP_TOTALS)
             add_to_profile(call, bytes);
         else if (call->thread->keep == KEEP_EVENTS)
-            transfer->counted = skipped_count(*transfer);
+            count_hidden(call, transfer);
         return false;
     }
     if (RARELY(transfer->outside)) {
@@ -114,6 +120,7 @@ uint64_t transfer_start(struct call *call, struct transfer *transfer, uint64_t i
     if (!transfer->kind)
         return 0;
     if (RARELY(call->keep == KEEP_TOTALS) && is_sized_at_end(transfer)) {
+        transfer->poster_plus_1 = call->site + 1;
         SHARE(call->totals->items, call->totals->items + 1);
         return 0;
     }
@@ -151,16 +158,23 @@ static struct stream *stream_for_end(struct call *call)
     return call_details(call);
 }
 
+static APART void add_to_poster(struct thread *thread, uint32_t site, uint64_t bytes)
+{
+    struct totals *totals = totals_for(&thread->totals, site);
+    if (totals)
+        totals_add_bytes(totals, bytes);
+}
+
 static void finish_untraced(struct call *call, struct transfer *transfer)
 {
-    if (call->keep == KEEP_TOTALS && is_sized_at_end(transfer))
-        add_to_profile(call, bytes_moved(transfer));
-    else if (call->keep == KEEP_TOTALS)
+    if (call->keep == KEEP_TOTALS)
         SHARE(call->totals->items, call->totals->items + 1);
+    if (call->thread->keep == KEEP_TOTALS && is_sized_at_end(transfer) && transfer->poster_plus_1)
+        add_to_poster(call->thread, transfer->poster_plus_1 - 1, bytes_moved(transfer));
     else if (transfer->outside && is_sized_at_end(transfer))
         CALL_DETAIL(call, ITEM_OUTSIDE_BYTES, bytes_moved(transfer));
     else if (call->thread->keep == KEEP_EVENTS)
-        transfer->counted = skipped_count(*transfer);
+        count_hidden(call, transfer);
 }
 
 void transfer_finish(struct call *call, struct transfer *transfer, uint64_t id)
@@ -211,5 +225,5 @@ void transfer_release(struct call *call, struct transfer *transfer, uint64_t id)
     }
     /* It will take a message from its channel, at a time that nobody learns. */
     transfer_cancel(call, transfer, id);
-    transfer->counted = skipped_count(*transfer);
+    count_hidden(call, transfer);
 }

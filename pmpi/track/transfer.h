@@ -29,7 +29,10 @@ struct transfer {
     int32_t peer; /* or ANY; an OTF2_CollectiveRoot; a target */
     int32_t tag;  /* or ANY; OTF2_IoOperationFlag */
     uint32_t lane;
-    uint32_t sources_plus_1; /* a neighbour collective's group */
+    union {
+        uint32_t sources_plus_1; /* a neighbour collective's group */
+        uint32_t poster_plus_1; /* in a profile: the site that gets the bytes once they are known */
+    };
     uint64_t sent, received; /* of a file operation: bytes asked and done */
 };
 
