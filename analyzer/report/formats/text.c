@@ -24,9 +24,13 @@ static void write_wrapped(FILE *out, const char *label, const char *raw)
 {
     char *text = printable(raw);
     int indent = (int)strlen(label);
-    for (const char *line = text; *line; line += strspn(line, " ")) {
+    for (const char *line = text + strspn(text, " "); *line;
+         line += strspn(line, " "), label = "") {
         size_t length = line_length(line, PAGE_COLUMNS - (size_t)indent);
-        fprintf(out, "%*s%.*s\n", indent, line == text ? label : "", (int)length, line);
+        size_t shown = length;
+        while (shown && line[shown - 1] == ' ')
+            shown--;
+        fprintf(out, "%*s%.*s\n", indent, label, (int)shown, line);
         line += length;
     }
     free(text);

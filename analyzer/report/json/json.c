@@ -117,18 +117,30 @@ static void add_trace_parts(json_t *report, const struct result *result)
                         JSON_RECORDS(result, comm_fields, result->comms, result->comm_count));
     json_object_set_new(report, "files",
                         JSON_RECORDS(result, file_fields, result->files, result->file_count));
-    json_object_set_new(report, "matrix",
-                        JSON_RECORDS(result, traffic_fields, result->matrix, result->matrix_count));
-    json_object_set_new(report, "links",
-                        JSON_RECORDS(result, link_fields, result->links, result->link_count));
+
     add_ending(report, result);
 }
 
-static void dump(FILE *out, json_t *report)
+static void dump(FILE *out, json_t *value, size_t flags)
 {
-    json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(16));
-    fputc('\n', out);
-    json_decref(report);
+    json_dumpf(value, out, flags | JSON_REAL_PRECISION(16));
+    json_decref(value);
+}
+
+/* Tables of pairs of ranks can have millions of rows, too many to hold as JSON values at once. */
+static void dump_pairs(FILE *out, const struct result *result)
+{
+    fputs(",\"matrix\": [", out);
+    for (size_t i = 0; i < result->matrix_count; i++) {
+        fputs(i ? ",\n  " : "\n  ", out);
+        dump(out, json_record(result, traffic_fields, &result->matrix[i]), 0);
+    }
+    fputs("],\n \"links\": [", out);
+    for (size_t i = 0; i < result->link_count; i++) {
+        fputs(i ? ",\n  " : "\n  ", out);
+        dump(out, json_record(result, link_fields, &result->links[i]), 0);
+    }
+    fputs("]\n", out);
 }
 
 void write_json(FILE *out, const struct result *result, const struct findings *findings)
@@ -157,7 +169,11 @@ void write_json(FILE *out, const struct result *result, const struct findings *f
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, json_pack("{ss}", "text", result->warnings[i]));
     json_object_set_new(report, "warnings", warnings);
-    dump(out, report);
+    fputc('{', out);
+    dump(out, report, JSON_INDENT(1) | JSON_EMBED);
+    if (result->has.events)
+        dump_pairs(out, result);
+    fputs("}\n", out);
 }
 
 static json_t *rows_of(const struct table *table)
@@ -189,5 +205,6 @@ void write_json_tables(FILE *out, const struct document *document)
         else if (block->kind == BLOCK_WARNING)
             json_array_append_new(warnings, json_pack("{ss}", "text", block->text));
     json_object_set_new(report, "warnings", warnings);
-    dump(out, report);
+    dump(out, report, JSON_INDENT(1));
+    fputc('\n', out);
 }

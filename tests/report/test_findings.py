@@ -1,0 +1,155 @@
+"""Each finding is planted once, and left out of a run that differs only in that respect."""
+import random
+
+import pytest
+
+from report.story import RMA_GET, SYNC_FLUSH, Story
+
+STEPS, MS = 20, 1e-3
+
+
+def late_rank(story, planted):
+    for _ in range(STEPS):
+        story.all_work(lambda rank: 2 * MS if planted and rank == 2 else MS)
+        story.shift()
+        story.collective()
+
+
+def sloping_work(story, planted):
+    for _ in range(STEPS):
+        story.all_work(lambda rank: MS * (1 + rank * (1 if planted else 0.01)))
+        story.collective()
+
+
+def wandering_work(story, planted):
+    for step in range(STEPS):
+        story.all_work(lambda rank: 3 * MS if (rank if planted else 0) == step % 4 else MS)
+        story.collective()
+
+
+def serial_chain(story, planted):
+    for _ in range(STEPS):
+        if not planted:
+            story.all_work(MS)
+        for rank in story.ranks:
+            story.work(rank, MS * planted)
+            if rank + 1 in story.ranks:
+                story.receive(story.send(rank, rank + 1))
+        story.collective("MPI_Barrier")
+
+
+def all_to_one(story, planted):
+    for _ in range(STEPS):
+        story.all_work(50e-6)
+        for message in [story.send(rank, 0 if planted else rank - 1) for rank in story.ranks[1:]]:
+            story.receive(message)
+        if not planted:
+            story.receive(story.send(0, 3))
+
+
+def one_to_all(story, planted):
+    for _ in range(STEPS):
+        story.all_work(50e-6 if planted else 5 * MS)
+        for rank in story.ranks[1:]:
+            story.receive(story.send(0, rank))
+
+
+def reads_from_one(story, planted):
+    for journal in story.journals:
+        journal.define("window", 0, 5, 0)
+    for _ in range(STEPS):
+        story.all_work(MS)
+        for rank in story.ranks:
+            target = 0 if planted else (rank + 1) % 4
+            story.call(rank, "MPI_Win_lock", 50).item("win_lock", 0, target + 1, 1)
+            story.call(rank, "MPI_Get", 50).item("rma", RMA_GET, 0, target, 0, 8)
+            story.call(rank, "MPI_Win_unlock", 50, 0.1 * MS).item("win_unlock", 0, target + 1)
+
+
+def tiny_messages(story, planted):
+    for _ in range(300):
+        story.all_work(5e-6)
+        story.shift(8 if planted else 4096)
+
+
+def busy_polling(story, planted):
+    for _ in range(STEPS):
+        story.all_work(MS)
+        for rank in story.ranks:
+            story.poll(rank, 1000, MS, 0.9 * MS if planted else 0.02 * MS)
+
+
+def repeated_barriers(story, planted):
+    for _ in range(STEPS):
+        story.all_work(MS / 4)
+        story.collective("MPI_Barrier", 30)
+        story.all_work(0 if planted else MS / 4)
+        story.collective("MPI_Barrier", 31)
+
+
+def long_wait(story, planted):
+    story.all_work(lambda rank: 10 * MS if planted and rank == 0 else 100 * MS)
+    story.receive(story.send(1, 0))
+
+
+@pytest.mark.parametrize("plot, kind, rank, cost_s, words", [
+    (late_rank, "late_rank", 2, 0.06, ["Rank 2", "before MPI_Send at app.c:10", "40.0 ms"]),
+    (sloping_work, "load_imbalance", 3, 0.12, ["MPI_Allreduce at app.c:30", "always for rank 3"]),
+    (wandering_work, "load_imbalance", None, 0.12, ["app.c:30", "different ranks"]),
+    (serial_chain, "serial_chain", None, 0.12, ["4 ranks", "MPI_Recv at app.c:20"]),
+    (all_to_one, "all_to_one", 0, 240e-6, ["3 ranks send to rank 0", "app.c:", "MPI_Gather"]),
+    (one_to_all, "one_to_all", 0, None, ["3 ranks receive from rank 0", "app.c:", "MPI_Bcast"]),
+    (reads_from_one, "one_to_all", 0, 0.0083, ["read from rank 0", "MPI_Get at app.c:50"]),
+    (tiny_messages, "tiny_messages", None, 0.0048, ["MPI_Send at app.c:10", "1,200"]),
+    (busy_polling, "busy_polling", None, 0.072, ["MPI_Iprobe at app.c:40", "80,000"]),
+    (repeated_barriers, "repeated_barriers", None, 160e-6, ["app.c:31 directly follows", "c:30"]),
+    (long_wait, "long_wait", 1, 0.09, ["MPI_Recv at app.c:20 waits for MPI_Send at app.c:10"])])
+@pytest.mark.parametrize("planted", [True, False])
+def test_finding(stats, trace, plot, planted, kind, rank, cost_s, words):
+    story = Story(4, init_s=MS)
+    plot(story, planted)
+    path = trace(story)
+    findings = stats.json(path)["findings"]
+    assert [finding["kind"] for finding in findings] == [kind] * planted
+    for finding in findings:
+        assert finding["rank"] == rank
+        assert cost_s is None or finding["cost_s"] == pytest.approx(cost_s, rel=0.02)
+        assert [word for word in words if word not in finding["text"]] == []
+        assert f"1. {finding['text']}" in stats.prose(path)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 16])
+def test_a_healthy_run_with_jitter_has_none(stats, trace, ranks):
+    story, chance = Story(ranks), random.Random(ranks)
+    for _ in range(STEPS):
+        story.all_work(lambda rank: MS * chance.uniform(0.97, 1.03))
+        story.shift(8)
+        story.collective()
+    path = trace(story)
+    assert stats.json(path)["findings"] == [] and "Findings None" in stats.prose(path)
+
+
+def test_a_run_that_only_starts_and_ends_has_none(stats, trace):
+    story = Story(4, init_s=0.3)
+    story.work(1, MS)
+    story.collective("MPI_Barrier")
+    assert stats.json(trace(story))["findings"] == []
+
+
+def test_the_tracers_pauses_are_nobodys_fault(stats, trace):
+    story = Story(4)
+    for _ in range(STEPS):
+        story.all_work(MS)
+        story.pause(2, 5 * MS, SYNC_FLUSH)
+        story.collective()
+    path = trace(story)
+    assert stats.json(path)["findings"] == []
+    assert "Rank 2 is persistently late" in stats.prose("--measured", path)
+
+
+def test_findings_come_by_cost(stats, trace):
+    story = Story(4)
+    for plot in (repeated_barriers, busy_polling, sloping_work):
+        plot(story, True)
+    assert [finding["kind"] for finding in stats.json(trace(story))["findings"]][:2] == [
+        "load_imbalance", "busy_polling"]
