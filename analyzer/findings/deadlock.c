@@ -23,11 +23,8 @@ void find_deadlock(struct search *search)
     struct finding finding = {"deadlock", .site = NONE, .rank = result->deadlock[0]};
     for (size_t i = 0; i < result->last_call_count; i++) {
         const struct last_call *call = &result->last_calls[i];
-        if (!call->unfinished)
-            continue;
-        finding.cost_s += call->last_seen_at_s - call->entered_at_s;
-        if (call->site != NONE)
-            search->explained[call->site] = true;
+        if (call->unfinished)
+            finding.cost_s += call->last_seen_at_s - call->entered_at_s;
     }
     char *cycle = format_text("Deadlock:");
     for (size_t i = 0; i < length && i < MOST_NAMED; i++) {

@@ -10,9 +10,9 @@ enum { MOST_OF_A_KIND = 3 };
 
 /* The more specific rules come first, so that the general ones can pass over what those explain. */
 static void (*const rules[])(struct search *) = {
-    find_deadlock,     find_serial_chains,  find_hubs,
-    find_busy_polling, find_tiny_messages,  find_repeated_barriers,
-    find_late_rank,    find_load_imbalance, find_long_waits};
+    find_deadlock,      find_serial_chains,     find_hubs,      find_busy_polling,
+    find_tiny_messages, find_repeated_barriers, find_late_rank, find_load_imbalance,
+    find_long_waits,    find_slow_calls};
 
 bool matters(const struct search *search, double cost_s, double share)
 {
@@ -74,6 +74,10 @@ struct findings find_problems(const struct result *result, const struct figures 
     struct search search = {result, figures, budget_of(result, figures),
                             .explained = allocate(result->site_count, sizeof(bool)),
                             .late_rank = NONE};
+    /* A call that never returned would pass for a slow one. */
+    for (size_t i = 0; i < result->last_call_count; i++)
+        if (result->last_calls[i].unfinished && result->last_calls[i].site != NONE)
+            search.explained[result->last_calls[i].site] = true;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         size_t first = search.found.count;
         rules[i](&search);

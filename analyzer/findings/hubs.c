@@ -123,8 +123,12 @@ static void weigh_stars(struct search *search, const struct star *stars, size_t 
     double cost_s = cost_of(search, involved);
     if (matters(search, cost_s, 0.02)) {
         report_star(search, dearest, cost_s);
-        for (size_t site = 0; site < result->site_count; site++)
+        for (size_t site = 0; site < result->site_count; site++) {
             search->explained[site] |= involved[site];
+            /* All others wait while the hub works through them. */
+            if (involved[site])
+                search->knock_on_s += (times[site].time_s - times[site].wait_s) * dearest->spokes;
+        }
     }
     free(involved);
 }

@@ -97,8 +97,9 @@ void find_late_rank(struct search *search)
     }
     double cost_s = figures->ranks[rank].root_cause_s;
     const struct site_wait *wait = longest_wait_for(figures, rank);
-    if (cost_s < fmax(0.5, 1.5 / result->run.ranks) * all_s || !matters(search, cost_s, 0.05) ||
-        !wait || !is_often_waited_for(figures, rank))
+    if (cost_s < fmax(0.5, 1.5 / result->run.ranks) * all_s ||
+        !matters(search, cost_s - search->knock_on_s, 0.05) || !wait ||
+        !is_often_waited_for(figures, rank))
         return;
     /* The top of a slope is not alone at fault: that is load imbalance. */
     struct others others = others_than(search, rank);
@@ -108,6 +109,7 @@ void find_late_rank(struct search *search)
     const struct cause *cause = figures->causes;
     while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
         cause++;
+
     search->late_rank = rank;
     add_finding(search,
                 (struct finding){"late_rank", .cost_s = cost_s, .site = cause->site, .rank = rank,

@@ -66,6 +66,12 @@ void find_tiny_messages(struct search *search)
     cost_s = fmin(cost_s + completing_s * ratio(tiny, all), tiny * most_each_s);
     if (busiest == NONE || !matters(search, cost_s, 0.1))
         return;
+    /* The receiving sites, and the waits for each message, are the same problem. */
+    for (uint32_t site = 0; site < result->site_count; site++)
+        if (class_at(result, site) == ROUTINE_POINT_TO_POINT &&
+            messages_under(&result->sites[site].volume, size_class_of(TINY_BYTES)) >= FLOOD &&
+            search->figures->sites[site].wait_s < cost_s)
+            search->explained[site] = true;
     add_finding(
         search, (struct finding){"tiny_messages", .cost_s = cost_s, .site = busiest, .rank = NONE},
         "A flood of tiny messages: %s alone handles %s of under %d bytes (%s, for all such "

@@ -14,7 +14,7 @@ struct search {
     struct budget budget;
     struct findings found;
     bool *explained; /* by site: an earlier rule has accounted for the waits there */
-    /* Waiting that an earlier rule expects in whichever collective comes next. */
+    /* Waiting that an earlier rule expects to follow from what it found. */
     double knock_on_s;
     uint32_t late_rank; /* found to be persistently late, or NONE */
 };
@@ -41,5 +41,6 @@ void find_repeated_barriers(struct search *search);
 void find_late_rank(struct search *search);
 void find_load_imbalance(struct search *search);
 void find_long_waits(struct search *search);
+void find_slow_calls(struct search *search);
 
 #endif

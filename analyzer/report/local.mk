@@ -21,6 +21,7 @@ mpitrace_stats_SOURCES = \
     analyzer/findings/lateness.c \
     analyzer/findings/needless_calls.c \
     analyzer/findings/rules.h \
+    analyzer/findings/slow_calls.c \
     analyzer/findings/trace_size.c \
     analyzer/findings/trace_size.h \
     analyzer/findings/trust.c \

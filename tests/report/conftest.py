@@ -69,7 +69,8 @@ def profile(tmp_path):
             moves = routine in ("MPI_Send", "MPI_Recv")
             rows.append({"name": routine, "family": "p2p", "calls": calls, "time_s": sum(by_rank),
                          "bytes": size * calls * moves, "trace_bytes": 30 * calls,
-                         "by_rank": by_rank, "sizes": [{"min_bytes": size, "calls": calls}] * moves})
+                         "by_rank": by_rank,
+                         "sizes": [{"min_bytes": size, "calls": calls}] * moves})
         sites = [{"routine": row["name"], "function": "step", "file": "/src/app.c", "line": line,
                   **{key: row[key] for key in ("calls", "time_s", "bytes", "sizes")}, **dict(site)}
                  for line, row in enumerate(rows, 10)]

@@ -5,7 +5,7 @@ from otf2out.journals import FINALIZE, NO_ROOT, SIGNAL, Journal, recover, ticks
 OPERATIONS = {"MPI_Barrier": 0, "MPI_Allreduce": 11}
 AWAITS_SENDER, AWAITS_COLLECTIVE, RMA_GET = 2, 3, 1
 BUFFER_WAIT, SYNC_FLUSH, FLUSHER_CPU = 1, 2, 3
-CALL_S = 2e-6
+CALL_S, GAP_S = 2e-6, 1e-8
 
 
 class Story:
@@ -37,8 +37,9 @@ class Story:
         if line not in frames:
             frames[line] = len(frames)
             journal.define("source_frame", frames[line], 0, line, self.function, "/src/app.c")
-        self.now[rank] = max(enter, after) + seconds
-        return journal.thread().call(routine, ticks(enter), ticks(self.now[rank]), frames[line])
+        leave = max(enter, after) + seconds
+        self.now[rank] = leave + GAP_S
+        return journal.thread().call(routine, ticks(enter), ticks(leave), frames[line])
 
     def send(self, sender, receiver, size=4096, line=10):
         """Returns what `receive` takes."""

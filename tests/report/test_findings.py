@@ -68,7 +68,7 @@ def reads_from_one(story, planted):
 
 def tiny_messages(story, planted):
     for _ in range(300):
-        story.all_work(5e-6)
+        story.all_work(10e-6)
         story.shift(8 if planted else 4096)
 
 
@@ -92,6 +92,12 @@ def long_wait(story, planted):
     story.receive(story.send(1, 0))
 
 
+def slow_call(story, planted):
+    for rank in story.ranks:
+        story.work(rank, 100 * MS)
+        story.call(rank, "MPI_Alloc_mem", 60, 50 * MS if planted else 10 * MS)
+
+
 @pytest.mark.parametrize("plot, kind, rank, cost_s, words", [
     (late_rank, "late_rank", 2, 0.06, ["Rank 2", "before MPI_Send at app.c:10", "40.0 ms"]),
     (sloping_work, "load_imbalance", 3, 0.12, ["MPI_Allreduce at app.c:30", "always for rank 3"]),
@@ -103,6 +109,7 @@ def long_wait(story, planted):
     (tiny_messages, "tiny_messages", None, 0.0048, ["MPI_Send at app.c:10", "1,200"]),
     (busy_polling, "busy_polling", None, 0.072, ["MPI_Iprobe at app.c:40", "80,000"]),
     (repeated_barriers, "repeated_barriers", None, 160e-6, ["app.c:31 directly follows", "c:30"]),
+    (slow_call, "slow_call", None, 0.2, ["MPI_Alloc_mem at app.c:60 takes 50.0 ms a call"]),
     (long_wait, "long_wait", 1, 0.09, ["MPI_Recv at app.c:20 waits for MPI_Send at app.c:10"])])
 @pytest.mark.parametrize("planted", [True, False])
 def test_finding(stats, trace, plot, planted, kind, rank, cost_s, words):

@@ -72,7 +72,8 @@ def test_found_in_its_directory_and_under_any_name(stats, profile, tmp_path):
 
 @pytest.mark.parametrize("old, new, reason", [
     ('"version": 1', '"version": 2', "version 2"), ("mpitrace-profile", "other", "not a profile"),
-    ('"ranks": 2', '"ranks": 3', "one entry per rank"), ('"ranks": 2', '"ranks": 9999999999', "ranks"),
+    ('"ranks": 2', '"ranks": 3', "one entry per rank"),
+    ('"ranks": 2', '"ranks": 9999999999', "ranks"),
     ('"calls": 100', '"calls": -1', "negative"), ('"wall_s"', '"wall"', "wall_s"),
     ('"routine": "MPI_Recv"', '"routine": "MPI_Put"', "not among"), ("}}", "", "not valid JSON"),
     ("step", "st\udcffp", "not valid JSON")])
@@ -90,7 +91,7 @@ def test_any_value_anywhere_gets_a_report_or_one_line(stats, profile):
         parent = document = json.loads(clean)
         while True:
             key = chance.choice(range(len(parent)) if isinstance(parent, list) else list(parent))
-            if not parent[key] or not isinstance(parent[key], (list, dict)) or chance.random() < 0.1:
+            if not (parent[key] and isinstance(parent[key], (list, dict)) and chance.randrange(9)):
                 break
             parent = parent[key]
         parent[key] = chance.choice([None, "", "x", [], {}, 0, -1, 1e308, 2**63 - 1, True])

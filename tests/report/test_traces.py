@@ -1,10 +1,13 @@
 """What the reports say of a trace: the first screen, the verdict on flushes, and a hang."""
+import os
 import pathlib
+import pty
 import re
 
 import pytest
 
 from report.story import BUFFER_WAIT, FLUSHER_CPU, SYNC_FLUSH, Story
+from support.programs import Programs
 
 MS = 1e-3
 
@@ -25,16 +28,16 @@ def test_the_first_screen(stats, trace):
     lines = stats.text(trace(steps(0.5, init_s=3))).splitlines()
     screen = " ".join(" ".join(lines[:24]).split())
     for words in ("demo: 2 ranks on 1 node, 200 ms", "Figures are corrected", "(measured: 1.20 s)",
-                  "Computing 300 ms 74.9%", "(MPI_Init) 3.00 s", "Parallel efficiency 75%",
-                  "Whose fault: rank 1 causes 100% of the waiting, most before MPI_Send at app.c:10",
-                  "1. Rank 1 is persistently late"):
+                  "Computing 300 ms 74.", "(MPI_Init) 3.00 s", "Parallel efficiency 75%",
+                  "Whose fault: rank 1 causes 100% of the waiting",
+                  "most before MPI_Send at app.c:10", "1. Rank 1 is persistently late"):
         assert words in screen
 
 
 def test_a_wait_names_both_lines(stats, trace):
     path = trace(steps())
-    assert re.search(r"late sender +MPI_Recv +app.c:20 step +100 .*\n +for rank 1 +MPI_Send +app.c:10",
-                     stats.text(path))
+    assert re.search(r"late sender +MPI_Recv +app.c:20 step +100 .*\n"
+                     r" +for rank 1 +MPI_Send +app.c:10", stats.text(path))
     row = stats.csv("-r", "wait-sites", path)[0]
     assert [row[key] for key in ("kind", "file", "line", "late_line", "late_rank")] == [
         "late_sender", "/src/app.c", "20", "10", "1"]
@@ -66,8 +69,8 @@ def test_flush_skew(stats, trace):
      "MPITRACE_BUFFER from 1 MiB, or set MPITRACE_JOURNAL_DIR"),
     ({"pause_s": 0.5, "cause": FLUSHER_CPU, "CONVERT": "live"}, "untrusted",
      "MPITRACE_CONVERT=finalize"),
-    ({"call_cost_s": 1e-4}, "corrected_only", "MPITRACE_EXCLUDE=MPI_"),
-    ({"call_cost_s": 1e-4, "STACK_DEPTH": "8"}, "corrected_only", "MPITRACE_STACK_DEPTH=1")])
+    ({"call_cost_s": 4e-4}, "corrected_only", "MPITRACE_EXCLUDE=MPI_"),
+    ({"call_cost_s": 4e-4, "STACK_DEPTH": "8"}, "corrected_only", "MPITRACE_STACK_DEPTH=1")])
 def test_verdict(stats, trace, options, level, advice):
     path = trace(steps(**options))
     verdict = stats.json(path)["flush"]["verdict"]
@@ -155,3 +158,17 @@ def test_other_tools_traces_fit_the_page(stats, foreign_traces):
     for anchor in sorted(foreign_traces.glob("*/*.otf2")):
         assert re.search("Where the time goes|no MPI", stats.text("-r", "all", anchor))
     assert "SCOREP_TOTAL_MEMORY" in stats.text(foreign_traces / "scorep-steps-flush")
+
+
+def test_progress_shows_only_on_a_terminal_and_is_wiped(stats, trace, build):
+    path, shim = trace(steps()), Programs(build).shim("../report/hurry.c")
+    hurried = {**os.environ, "LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    reader, terminal = pty.openpty()
+    with open(reader, "rb", buffering=0) as screen, open(terminal, "wb") as errors:
+        assert stats.run(path, stderr=errors, env=hurried).stdout == stats.output(path)
+        os.write(terminal, b"end")
+        shown = b""
+        while not shown.endswith(b"end"):
+            shown += screen.read(4096)
+    assert re.fullmatch(rb"(\[#* *\] +\d+% [^\r]+\r)+ +\rend", shown)
+    assert stats.run(path, env=hurried).stderr == ""

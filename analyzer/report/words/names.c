@@ -87,7 +87,7 @@ struct words call_text(const struct result *result, uint32_t index)
     struct words routine = short_name(routine_name_at(result, index));
     if (site->file && site->line)
         return words_of("%s at %s", routine.text, line_text(site).text);
-    if (site->function)
+    if (site->function && !(site->address && strcmp(site->function, site->address) == 0))
         return words_of("%s in %s", routine.text, function_text(site->function).text);
     if (site->address)
         return words_of("%s at %s", routine.text, short_name(site->address).text);
