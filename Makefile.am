@@ -18,3 +18,20 @@ include pmpi/local.mk
 include analyzer/local.mk
 include tests/local.mk
 include bench/local.mk
+
+# Made here and not by configure, which leaves ${prefix} unexpanded in the directories.
+moduledir = $(datadir)/modulefiles/mpitrace
+module_DATA = $(PACKAGE_VERSION)-$(MPI_FLAVOUR)
+$(module_DATA): pmpi/modulefile.in Makefile
+	$(AM_V_GEN)sed -e 's|[@]version@|$(PACKAGE_VERSION)|; s|[@]flavour@|$(MPI_FLAVOUR)|' \
+	    -e 's|[@]bindir@|$(bindir)|; s|[@]libdir@|$(libdir)|; s|[@]mandir@|$(mandir)|' \
+	    -e 's|[@]includedir@|$(includedir)|' $(srcdir)/pmpi/modulefile.in >$@
+CLEANFILES += $(module_DATA)
+EXTRA_DIST += pmpi/modulefile.in
+
+AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
+
+# Whole folders are listed above, and Python may have left its caches in them.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +

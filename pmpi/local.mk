@@ -64,6 +64,8 @@ libmpitrace_la_SOURCES = \
     pmpi/run/directory.h \
     pmpi/run/farewell.c \
     pmpi/run/farewell.h \
+    pmpi/run/fatal_errors.c \
+    pmpi/run/fatal_errors.h \
     pmpi/run/job.h \
     pmpi/run/placement.c \
     pmpi/run/placement.h \

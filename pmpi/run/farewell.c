@@ -76,7 +76,7 @@ void farewell_abruptly(enum ending ending, int detail)
         snprintf(cause, sizeof cause, "got signal %d", detail);
     else
         snprintf(cause, sizeof cause,
-                 ending == ENDING_ABORT ? "called MPI_Abort" : "exits without MPI_Finalize");
+                 ending == ENDING_ABORT ? "aborts" : "exits without MPI_Finalize");
     const char *local = recorder.settings.journal_directory;
     say("rank %d %s; if the job ends here, %s%s%srun: mpitrace-recover %s", recorder.job.rank,
         cause, *local ? "copy each node's journals from " : "", local,

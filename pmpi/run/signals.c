@@ -1,6 +1,7 @@
 #include "pmpi/run/signals.h"
 
 #include "pmpi/record/recorder.h"
+#include "pmpi/run/fatal_errors.h"
 #include "pmpi/run/shutdown.h"
 
 #include <errno.h>
@@ -73,6 +74,7 @@ static void provide_signal_stack(void)
 void signals_install(struct signals *signals)
 {
     provide_signal_stack();
+    fatal_errors_watch();
     for (size_t i = 0; i < LENGTH(fatal_signals); i++) {
         struct sigaction *previous = &signals->previous[fatal_signals[i]];
         if (sigaction(fatal_signals[i], NULL, previous) != 0 || previous->sa_handler == SIG_IGN)

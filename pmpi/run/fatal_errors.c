@@ -1,0 +1,31 @@
+#include "pmpi/run/fatal_errors.h"
+
+#include "pmpi/run/shutdown.h"
+#include "pmpi/sites/modules.h"
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+#define ABORT_FUNCTION "ompi_mpi_abort"
+
+static int (*abort_job)(MPI_Comm, int);
+
+static int save_and_abort(MPI_Comm comm, int code)
+{
+    shutdown_abruptly(ENDING_ABORT, code);
+    return abort_job(comm, code);
+}
+
+static void redirect_abort(const char *name, uintptr_t *slot, void *module)
+{
+    if (strcmp(name, ABORT_FUNCTION) == 0)
+        module_patch(module, slot, (uintptr_t)save_and_abort);
+}
+
+void fatal_errors_watch(void)
+{
+    struct module library;
+    *(void **)&abort_job = dlsym(RTLD_DEFAULT, ABORT_FUNCTION);
+    if (abort_job && module_at((uintptr_t)abort_job, &library))
+        module_each_import(&library, redirect_abort, &library);
+}
