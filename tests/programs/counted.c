@@ -10,10 +10,16 @@ static void null_send(void)
     MPI_Send(&out, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
 }
 
+/* The other end of each message goes past the tracer. */
 static void pingpong(void)
 {
+    MPI_Request other;
+    PMPI_Irecv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &other);
     MPI_Send(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
+    PMPI_Wait(&other, MPI_STATUS_IGNORE);
+    PMPI_Isend(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &other);
     MPI_Recv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    PMPI_Wait(&other, MPI_STATUS_IGNORE);
 }
 
 static void halo(void)
