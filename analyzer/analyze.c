@@ -85,92 +85,148 @@ static bool tracer_left_marks(const struct trace *trace)
     return team_max(found);
 }
 
-/* In these, `result` and `figures` are NULL except on the leader. */
-static void add_figures(struct trace *trace, const struct timeline *timeline, bool with_causes,
-                        struct result *result, struct figures *figures)
-{
-    struct measurement measurement = measure_timeline(trace, timeline, with_causes);
-    if (result) {
-        summarize_figures(trace, &measurement, result, figures);
-        if (figures == &result->measured)
-            summarize_calls(&measurement, result);
-    }
-    tally_free(&measurement.rows);
-}
+/* The timelines, and what is measured on them. */
+struct study {
+    struct trace *trace;
+    bool must_correct;
+    bool measures_in_detail; /* on the measured timeline too */
+    struct timeline mended, corrected, cautious;
+    const struct timeline *base; /* the measured one or, if its clocks disagree, the mended one */
+    struct typical_table *typical;
+    struct measurement of_measured, of_corrected, of_cautious;
+    struct span ideal_wall, corrected_ideal_wall;
+    uint64_t dropped_dependencies;
+};
 
-static void add_efficiency(struct trace *trace, const struct timeline *timeline,
-                           struct result *result, struct figures *figures)
+/* The longest of each round comes first. */
+enum job {
+    REPLAY_CORRECTED,
+    REPLAY_CAUTIOUS,
+    MEASURE_CORRECTED,
+    MEASURE_MEASURED,
+    MEASURE_CAUTIOUS,
+    IDEALISE_CORRECTED,
+    IDEALISE_MEASURED,
+    JOBS
+};
+
+static struct span ideal_wall_of(const struct trace *trace, const struct timeline *timeline,
+                                 uint64_t *dropped_dependencies)
 {
     struct timeline ideal = replay_ideal(trace, timeline);
     struct span wall = measure_wall(trace, &ideal);
     timeline_free(&ideal);
-    if (result)
-        summarize_efficiency(trace, wall, result, figures);
+    if (dropped_dependencies)
+        *dropped_dependencies = ideal.dropped_dependencies;
+    return wall;
 }
 
-static struct timeline add_correction(struct trace *trace, const struct timeline *base,
-                                      struct result *result)
+static void do_job(void *context, unsigned worker, uint32_t job)
 {
-    struct figures *figures = result ? &result->corrected : NULL;
-    struct timeline corrected, cautious;
-    trace_progress(trace, "correcting", 0.7);
-    nodes_fetch_pauses(trace);
-    replay_corrected(trace, base, &corrected, &cautious);
-    struct measurement doubts = measure_timeline(trace, &cautious, false);
-    timeline_free(&cautious);
-
-    trace_progress(trace, "measuring the corrected run", 0.85);
-    add_figures(trace, &corrected, true, result, figures);
-    add_efficiency(trace, &corrected, result, figures);
-    if (result)
-        summarize_uncertainty(trace, &doubts, result);
-    tally_free(&doubts.rows);
-    return corrected;
+    (void)worker;
+    struct study *study = context;
+    const struct trace *trace = study->trace;
+    if (job == MEASURE_MEASURED) {
+        study->of_measured = measure_timeline(trace, &trace->measured, study->measures_in_detail);
+    } else if (job == IDEALISE_MEASURED && study->measures_in_detail) {
+        study->ideal_wall = ideal_wall_of(trace, study->base, &study->dropped_dependencies);
+    } else if (!study->must_correct) {
+        return;
+    } else if (job == REPLAY_CORRECTED) {
+        study->corrected = replay_corrected(trace, study->base, study->typical, false);
+    } else if (job == REPLAY_CAUTIOUS) {
+        study->cautious = replay_corrected(trace, study->base, study->typical, true);
+    } else if (job == MEASURE_CORRECTED) {
+        study->of_corrected = measure_timeline(trace, &study->corrected, true);
+    } else if (job == MEASURE_CAUTIOUS) {
+        study->of_cautious = measure_timeline(trace, &study->cautious, false);
+        timeline_free(&study->cautious);
+    } else if (job == IDEALISE_CORRECTED) {
+        study->corrected_ideal_wall = ideal_wall_of(trace, &study->corrected, NULL);
+    }
 }
 
-static void run_stages(struct trace *trace, struct result *result)
+static void study_timelines(struct study *study, bool must_mend)
+{
+    struct trace *trace = study->trace;
+    study->must_correct = tracer_left_marks(trace) || must_mend;
+    study->measures_in_detail = !study->must_correct || !trace->options->corrected_detail_only;
+    trace_progress(trace, "correcting", 0.65);
+    if (must_mend)
+        study->mended = replay_mended(trace);
+    study->base = must_mend ? &study->mended : &trace->measured;
+    if (study->must_correct) {
+        nodes_fetch_pauses(trace);
+        study->typical = learn_typical(trace, study->base);
+    }
+    /* A replay runs on one thread, so a process that need not keep in step runs several. */
+    unsigned side_by_side = team_size() == 1 ? trace->workers : 1;
+    workers_run(side_by_side, 0, MEASURE_CORRECTED, do_job, study);
+    trace_progress(trace, "measuring", 0.8);
+    workers_run(side_by_side, MEASURE_CORRECTED, JOBS, do_job, study);
+    free(study->typical);
+    timeline_free(&study->mended);
+
+    if (study->must_correct)
+        study->dropped_dependencies =
+            study->mended.dropped_dependencies + study->corrected.dropped_dependencies;
+    note_problem(trace->tallies, PROBLEM_CYCLES, NONE, study->dropped_dependencies);
+    struct row *estimates = TALLY(trace->tallies, TOPIC_ESTIMATES, 0);
+    estimates->sum[0] = study->corrected.estimated_transfers;
+    estimates->sum[1] = study->corrected.stretched_polls;
+}
+
+static struct result *summarize(const struct study *study, const struct tally *facts)
+{
+    const struct trace *trace = study->trace;
+    struct result *result = result_new();
+    summarize_tables(trace, result);
+    summarize_calls(&study->of_measured, result);
+    summarize_figures(trace, &study->of_measured, result, &result->measured);
+    if (study->measures_in_detail)
+        summarize_efficiency(trace, study->ideal_wall, result, &result->measured);
+    if (study->must_correct) {
+        summarize_figures(trace, &study->of_corrected, result, &result->corrected);
+        summarize_efficiency(trace, study->corrected_ideal_wall, result, &result->corrected);
+        summarize_uncertainty(trace, &study->of_cautious, result);
+    } else {
+        result->corrected = result->measured;
+    }
+    summarize_traffic(trace, facts, result);
+    summarize_flush(trace, facts, result);
+    summarize_hang(trace, facts, result);
+    summarize_run(trace, facts, result);
+    return result;
+}
+
+/* Returns the result on the leader, and NULL elsewhere. */
+static struct result *run_stages(struct trace *trace)
 {
     trace_progress(trace, "matching", 0.5);
     measure_volume(trace);
     measure_pauses(trace);
     measure_endings(trace);
-    bool must_mend = match_operations(trace) > 0;
-    bool must_correct = tracer_left_marks(trace) || must_mend;
-    bool in_detail = !must_correct || !trace->options->corrected_detail_only;
-
-    trace_progress(trace, "measuring", 0.6);
-    if (result)
-        summarize_tables(trace, result);
-    struct figures *measured = result ? &result->measured : NULL;
-    add_figures(trace, &trace->measured, in_detail, result, measured);
-    struct timeline mended = must_mend ? replay_mended(trace) : (struct timeline){0};
-    const struct timeline *base = must_mend ? &mended : &trace->measured;
-    if (in_detail)
-        add_efficiency(trace, base, result, measured);
-    struct timeline corrected = {0};
-    if (must_correct)
-        corrected = add_correction(trace, base, result);
-    else if (result)
-        result->corrected = result->measured;
-    timeline_free(&mended);
+    uint64_t clock_violations = match_operations(trace);
+    struct study study = {.trace = trace};
+    study_timelines(&study, clock_violations > 0);
 
     struct tally facts = tally_collect(trace->tallies, trace->workers);
-    if (result) {
-        summarize_traffic(trace, &facts, result);
-        summarize_flush(trace, &facts, result);
-        summarize_hang(trace, &facts, result);
-        summarize_run(trace, &facts, result);
-    }
+    struct result *result = team_self() == LEADER ? summarize(&study, &facts) : NULL;
     tally_free(&facts);
+    tally_free(&study.of_measured.rows);
+    tally_free(&study.of_corrected.rows);
+    tally_free(&study.of_cautious.rows);
+
     const struct visitor *visitor = trace->options->visitor;
     if (visitor) {
         trace_progress(trace, "drawing", 0.9);
         if (result)
             visitor->begin(visitor->context, result);
-        visit_timelines(trace, must_correct ? &corrected : &trace->measured);
+        visit_timelines(trace, study.must_correct ? &study.corrected : &trace->measured);
     }
-    timeline_free(&corrected);
+    timeline_free(&study.corrected);
     trace_progress(trace, "done", 1);
+    return result;
 }
 
 struct analysis_outcome analyze(const struct analysis_options *options)
@@ -180,10 +236,8 @@ struct analysis_outcome analyze(const struct analysis_options *options)
     struct trace trace = {.options = options};
     trace.workers = options->threads ? options->threads : workers_available(team_size_on_node());
     trace.tallies = allocate(trace.workers, sizeof *trace.tallies);
-    if (load(&trace, &outcome)) {
-        outcome.result = team_self() == LEADER ? result_new() : NULL;
-        run_stages(&trace, outcome.result);
-    }
+    if (load(&trace, &outcome))
+        outcome.result = run_stages(&trace);
     trace_free(&trace);
     return outcome;
 }

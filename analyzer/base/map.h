@@ -42,7 +42,8 @@ static inline uint64_t hash_of(struct key key)
 }
 
 /* The key's slot, or the free one where it would go. */
-static inline struct map_slot *map_probe(const struct map *map, struct key key)
+__attribute__((always_inline)) static inline struct map_slot *map_probe(const struct map *map,
+                                                                        struct key key)
 {
     size_t mask = map->slots.count - 1;
     for (size_t i = hash_of(key) & mask;; i = (i + 1) & mask) {
@@ -65,7 +66,7 @@ static inline uint32_t map_find(const struct map *map, struct key key)
 void map_grow(struct map *map);
 
 /* Where the key's value is, until the next change. A new key's value is NONE. */
-static inline uint32_t *map_at(struct map *map, struct key key)
+__attribute__((always_inline)) static inline uint32_t *map_at(struct map *map, struct key key)
 {
     if (2 * map->used >= map->slots.count)
         map_grow(map);

@@ -35,7 +35,9 @@ struct rows {
 /* The row with that topic and those ids, until the next call. */
 #define TALLY(tally, topic, ...) tally_row(tally, (struct row_key){topic, {__VA_ARGS__}})
 
-static inline struct row *tally_row(struct tally *tally, struct row_key key)
+/* Passing the key through memory would cost more than the look-up. */
+__attribute__((always_inline)) static inline struct row *tally_row(struct tally *tally,
+                                                                   struct row_key key)
 {
     uint32_t *index =
         map_at(&tally->index, key_of(pair_of(key.topic, key.id[0]), pair_of(key.id[1], key.id[2]),

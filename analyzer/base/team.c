@@ -65,13 +65,13 @@ unsigned team_size_on_node(void)
 
 void team_sum(uint64_t *values, size_t count)
 {
-    if (team.joined)
+    if (team.size > 1)
         MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
 }
 
 int64_t team_max(int64_t value)
 {
-    if (team.joined)
+    if (team.size > 1)
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     return value;
 }
@@ -141,7 +141,7 @@ static bool exchange_over_mpi(struct mail *mail)
 bool mail_exchange(struct mail *mail)
 {
     mail->inbox.count = 0;
-    if (team.joined)
+    if (team.size > 1)
         return exchange_over_mpi(mail);
     struct table emptied = mail->inbox;
     mail->inbox = mail->outboxes[0];

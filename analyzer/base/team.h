@@ -1,6 +1,6 @@
-/* The processes that share an analysis, and the batches that they exchange. Alone, a process is a
- * team of one and never calls MPI. Only the main thread may call these, and all processes must
- * make the same exchanges and reductions in the same order. */
+/* The processes that share an analysis, and the batches that they exchange. All processes must make
+ * the same exchanges and reductions in the same order, from the main thread. Alone, a process is a
+ * team of one that never calls MPI, and any thread may do so. */
 #ifndef MPITRACE_BASE_TEAM_H
 #define MPITRACE_BASE_TEAM_H
 

@@ -1,4 +1,4 @@
-/* Runs a loop on several threads. Call it from the main thread; the bodies must not call MPI. */
+/* Runs a loop on several threads. With one worker, the caller runs it in order. */
 #ifndef MPITRACE_BASE_WORKERS_H
 #define MPITRACE_BASE_WORKERS_H
 

@@ -1,5 +1,5 @@
 /* Takes figures from the tables, as rows for the leader; topics.h lists them. One code measures
- * every timeline. All processes must call these, from the main thread. */
+ * every timeline. These are collective over the team; timelines may be measured side by side. */
 #ifndef MPITRACE_MEASURE_MEASURE_H
 #define MPITRACE_MEASURE_MEASURE_H
 

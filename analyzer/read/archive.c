@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "analyzer/base/memory.h"
@@ -106,6 +108,28 @@ OTF2_Reader *archive_open(const struct archive *archive)
         OTF2_Reader_Close(reader);
         return NULL;
     }
+    return reader;
+}
+
+static void give_up_on_anchor(union sigval anchor)
+{
+    give_up("%s: the anchor file is damaged", (const char *)anchor.sival_ptr);
+}
+
+/* libotf2 trusts the anchor's count of properties, and takes minutes over a damaged one. Reading a
+ * sound anchor takes well under a millisecond of CPU time, however slow the file system. */
+OTF2_Reader *archive_try_open(const struct archive *archive)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                             .sigev_notify_function = give_up_on_anchor,
+                             .sigev_value.sival_ptr = archive->anchor};
+    timer_t timer;
+    bool timed = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+    if (timed)
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 1}, NULL);
+    OTF2_Reader *reader = archive_open(archive);
+    if (timed)
+        timer_delete(timer);
     return reader;
 }
 

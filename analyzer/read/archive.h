@@ -14,6 +14,8 @@ struct archive {
 char *archive_find(const char *path, struct archive *archive);
 void archive_free(struct archive *archive);
 
+/* The first opening of an archive, which ends the program with a message if libotf2 gets lost. */
+OTF2_Reader *archive_try_open(const struct archive *archive);
 /* NULL if the anchor file cannot be read. libotf2's own messages are turned off. */
 OTF2_Reader *archive_open(const struct archive *archive);
 

@@ -167,7 +167,7 @@ char *definitions_read(const char *path, struct definitions *definitions)
     char *refusal = archive_find(path, &definitions->archive);
     if (refusal)
         return refusal;
-    OTF2_Reader *reader = archive_open(&definitions->archive);
+    OTF2_Reader *reader = archive_try_open(&definitions->archive);
     if (!reader)
         return format_text("not an OTF2 anchor file, or one that is cut short or damaged");
 

@@ -24,13 +24,10 @@ static uint32_t posting_call(struct reader *reader)
 
 struct operation_record *reader_add(struct reader *reader, enum operation_kind kind)
 {
-    struct operation_record record = {.post = posting_call(reader),
-                                      .done = completing_call(reader),
-                                      .comm = NONE,
-                                      .peer = NONE,
-                                      .kind = kind};
+    uint32_t post = posting_call(reader), done = completing_call(reader);
     struct operation_record *added = TABLE_PUSH(&reader->operations);
-    *added = record;
+    *added = (struct operation_record){
+        .post = post, .done = done, .comm = NONE, .peer = NONE, .kind = kind};
     return added;
 }
 

@@ -31,8 +31,6 @@ struct correction {
     const struct typical_table *typical;
     struct stalls stalls;
     struct cost *costs; /* by location */
-    uint64_t estimated_transfers;
-    uint64_t stretched_polls;
 };
 
 /* A step in the terms of the formula. */
@@ -172,7 +170,7 @@ static void lay_out_loop(struct correction *correction, const struct visit *visi
         }
         out[call] = (struct span){times[0], times[1]};
     }
-    correction->stretched_polls +=
+    correction->replay.out.stretched_polls +=
         old_length - visit->cost - new_length > ticks_of(correction->replay.trace, STRETCHED_S);
 }
 
@@ -195,13 +193,13 @@ static void settle(struct replay *replay, struct step step)
 
     struct ending ending = end_of(correction, &visit);
     replay->out.spans.at[step.last].leave = ending.time;
-    correction->estimated_transfers += ending.is_estimate;
+    replay->out.estimated_transfers += ending.is_estimate;
     if (step.first < step.last)
         lay_out_loop(correction, &visit);
 }
 
-static struct timeline correct(struct trace *trace, const struct timeline *base,
-                               const struct typical_table *typical, bool cautious)
+struct timeline replay_corrected(const struct trace *trace, const struct timeline *base,
+                                 const struct typical_table *typical, bool cautious)
 {
     struct correction correction = {
         .replay = {.trace = trace,
@@ -223,21 +221,7 @@ static struct timeline correct(struct trace *trace, const struct timeline *base,
             correction.costs[location] = (struct cost){inside, all > inside ? all - inside : 0, 0};
     }
     replay_run(&correction.replay);
-    if (!cautious) {
-        struct row *row = TALLY(trace->tallies, TOPIC_ESTIMATES, 0);
-        row->sum[0] += correction.estimated_transfers;
-        row->sum[1] += correction.stretched_polls;
-    }
     stalls_close(&correction.stalls);
     free(correction.costs);
     return correction.replay.out;
-}
-
-void replay_corrected(struct trace *trace, const struct timeline *base, struct timeline *corrected,
-                      struct timeline *cautious)
-{
-    struct typical_table *typical = learn_typical(trace, base);
-    *corrected = correct(trace, base, typical, false);
-    *cautious = correct(trace, base, typical, true);
-    free(typical);
 }

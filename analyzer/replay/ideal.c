@@ -23,7 +23,7 @@ static void settle(struct replay *replay, struct step step)
     out[call].leave = advanced(new_ready, kept);
 }
 
-struct timeline replay_ideal(struct trace *trace, const struct timeline *base)
+struct timeline replay_ideal(const struct trace *trace, const struct timeline *base)
 {
     struct replay replay = {.trace = trace,
                             .base = base,

@@ -18,7 +18,7 @@ struct update {
 
 struct schedule {
     struct replay *replay;
-    struct trace *trace;
+    const struct trace *trace;
     struct span *spans;
     uint32_t locations; /* the first tasks */
     TABLE(struct task) tasks;
@@ -176,8 +176,9 @@ static void stop_waiting(struct schedule *schedule, uint32_t number)
  * that the waiting locations have, or with `any` all that they wait for. Returns whether it did. */
 static bool break_cycles(struct schedule *schedule, bool any)
 {
-    struct trace *trace = schedule->trace;
-    const struct span *base = schedule->replay->base->spans.at;
+    const struct trace *trace = schedule->trace;
+    struct replay *replay = schedule->replay;
+    const struct span *base = replay->base->spans.at;
     bool broke = false;
     for (uint32_t number = 1; number <= schedule->locations; number++) {
         uint32_t call = schedule->tasks.at[number].last, dropped = 0;
@@ -185,14 +186,15 @@ static bool break_cycles(struct schedule *schedule, bool any)
             continue;
         FOR_DEPENDENCIES (dependency, trace, call) {
             if (schedule->spans[dependency->source].enter == 0 &&
-                replay_follows(schedule->replay, call, dependency) &&
+                replay_follows(replay, call, dependency) &&
                 (any || base[dependency->source].enter >= base[call].leave)) {
-                dependency->flags |= DEPENDENCY_DROPPED;
+                TABLE_EXTEND(&replay->dropped, trace->dependencies.count - replay->dropped.count);
+                replay->dropped.at[dependency - trace->dependencies.at] = true;
                 dropped++;
             }
         }
         if (dropped) {
-            note_problem(trace->tallies, PROBLEM_CYCLES, place_of(trace, call)->rank, dropped);
+            replay->out.dropped_dependencies += dropped;
             stop_waiting(schedule, number);
             broke = true;
         }
@@ -202,7 +204,7 @@ static bool break_cycles(struct schedule *schedule, bool any)
 
 void replay_run(struct replay *replay)
 {
-    struct trace *trace = replay->trace;
+    const struct trace *trace = replay->trace;
     size_t outer_nodes = trace->outer_nodes.count;
     struct schedule schedule = {.replay = replay,
                                 .trace = trace,
@@ -220,6 +222,7 @@ void replay_run(struct replay *replay)
     mail_close(&schedule.mail);
     TABLE_FREE(&schedule.waiting);
     TABLE_FREE(&schedule.tasks);
+    TABLE_FREE(&replay->dropped);
 }
 
 ticks replay_same_gap(struct replay *replay, uint32_t location, uint32_t call)

@@ -16,9 +16,10 @@ struct step {
 };
 
 struct replay {
-    struct trace *trace;
+    const struct trace *trace;
     const struct timeline *base;
     struct timeline out;
+    TABLE(bool) dropped; /* by dependency, once one has closed a cycle */
 
     enum strength weakest;   /* of the dependencies that the rules look at */
     bool follows_violations; /* and whether those count that begin after the call has ended */
@@ -38,7 +39,9 @@ static inline bool replay_follows(const struct replay *replay, uint32_t call,
                                   const struct dependency *dependency)
 {
     const struct span *base = replay->base->spans.at;
-    return dependency->strength <= replay->weakest && !(dependency->flags & DEPENDENCY_DROPPED) &&
+    return dependency->strength <= replay->weakest &&
+           !(replay->dropped.count &&
+             replay->dropped.at[dependency - replay->trace->dependencies.at]) &&
            (replay->follows_violations || base[dependency->source].enter <= base[call].leave);
 }
 

@@ -1,4 +1,4 @@
-/* What a transfer usually takes in this trace, where no pause disturbed it. Private to replay/.
+/* What a transfer usually takes in this trace, where no pause disturbed it.
  *
  * A call that waited shows how long after its partner it can end, and one that did not shows how
  * long it takes on its own. The correction needs the other figure when it turns one into the other.

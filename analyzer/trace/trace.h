@@ -120,9 +120,8 @@ enum {
 };
 
 enum dependency_flag {
-    DEPENDENCY_ON_ALL = 1 << 0,   /* on a join of all members of a collective */
-    DEPENDENCY_UNPLACED = 1 << 1, /* while matching: belongs to whichever call it interrupts */
-    DEPENDENCY_DROPPED = 1 << 2   /* it closed a cycle, so the matching was wrong */
+    DEPENDENCY_ON_ALL = 1 << 0,  /* on a join of all members of a collective */
+    DEPENDENCY_UNPLACED = 1 << 1 /* while matching: belongs to whichever call it interrupts */
 };
 
 struct dependency {
@@ -156,6 +155,8 @@ struct timeline {
     TABLE(struct span) spans;     /* by node */
     TABLE(struct origin) origins; /* by outer node */
     double cost_share;            /* how much of the tracer's cost per call is out of it */
+    /* What the replay that made it had to do, in this process. */
+    uint64_t dropped_dependencies, estimated_transfers, stretched_polls;
 };
 
 struct trace {

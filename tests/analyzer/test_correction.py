@@ -97,7 +97,8 @@ def test_a_pause_is_placed_by_its_times_not_by_the_region_around_it(analyze):
     trace[0].leave(20, "MPI_Comm_rank")
     trace[0].call("MPI_Comm_size", 1030, 1035)
     corrected = analyze(trace)["corrected"]
-    assert us([routine(corrected, "MPI_Comm_rank")["time_s"], corrected["run"]["wall_s"]]) == [10, 35]
+    assert us(routine(corrected, "MPI_Comm_rank")["time_s"]) == 10
+    assert us(corrected["run"]["wall_s"]) == 35
 
 
 def test_a_pause_just_inside_a_collective_holds_up_all(analyze):

@@ -51,7 +51,8 @@ def test_calls_that_have_just_begun_are_no_deadlock(analyze):
 
 
 def test_a_request_whose_message_was_sent_is_no_part_of_a_deadlock(analyze):
-    trace = stuck(("MPI_Waitall", awaiting("receive", 1), awaiting("receive", 2)), RECEIVES[0], None)
+    trace = stuck(("MPI_Waitall", awaiting("receive", 1), awaiting("receive", 2)),
+                  RECEIVES[0], None)
     trace[1].call("MPI_Send", 5, 6, send(0))
     assert analyze(trace)["deadlock"] == []
 

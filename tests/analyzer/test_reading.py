@@ -18,6 +18,12 @@ def late_sender(**options):
     return trace
 
 
+@pytest.fixture
+def libotf2_may_leak(monkeypatch):
+    """It does where it meets damage."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1")
+
+
 WAIT = {"late_sender": [100, 0]}
 
 
@@ -126,11 +132,19 @@ def cut(path):
     (lambda anchor: shutil.copy(anchor, anchor.with_name("other.otf2")), "several archives"),
     (lambda anchor: (anchor.unlink(), anchor.with_name("journal").mkdir()), "mpitrace-recover"),
 ])
-def test_what_cannot_be_read_gets_one_line(analyze, damage, words):
+def test_what_cannot_be_read_gets_one_line(analyze, libotf2_may_leak, damage, words):
     anchor = analyze.write(late_sender())
     damage(anchor)
     line = analyze.refusal(anchor.parent)
     assert words in line and str(anchor.parent) in line
+
+
+def test_an_anchor_that_claims_a_billion_properties(analyze, libotf2_may_leak):
+    anchor = analyze.write(late_sender())
+    whole = anchor.read_bytes()
+    assert b"\1\0\0\0MPITRACE::" in whole
+    anchor.write_bytes(whole.replace(b"\1\0\0\0MPITRACE::", b"\0\0\0\x40MPITRACE::"))
+    assert "damaged" in analyze.refusal(anchor)
 
 
 def test_nesting_past_the_limit_is_refused(analyze):
@@ -155,7 +169,7 @@ def corrupt(data, generator):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_corruption_gets_a_report_or_one_line(analyze, seed):
+def test_corruption_gets_a_report_or_one_line(analyze, libotf2_may_leak, seed):
     generator = random.Random(seed)
     folder = analyze.write(Simulation(seed, 40, pause_chance=0.1, cost=(0.3, 0.1)).trace).parent
     files = sorted(path for path in folder.rglob("*") if path.is_file())

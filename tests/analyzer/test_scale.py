@@ -48,7 +48,8 @@ def test_any_number_of_processes_gives_the_same_report(analyze, build, make, pro
 
 @pytest.mark.mpi
 def test_the_leader_is_shown_every_processs_timeline(analyze, build):
-    folder, lister = analyze.generate("halo", 4, 2000), build.directory / "tests/analyzer/list_timeline"
+    folder = analyze.generate("halo", 4, 2000)
+    lister = build.directory / "tests/analyzer/list_timeline"
     alone, spread = (build.mpirun(processes, *MPI_LEAKS, lister, folder).stdout
                      for processes in (1, 2))
     assert len(alone.splitlines()) == 4 * (2000 * 8 + 2 + 2) and alone == spread
@@ -78,7 +79,8 @@ def test_more_ranks_than_file_descriptors(analyze):
 def test_tables_spill_to_a_temporary_file(analyze, build, tmp_path):
     if build.settings["sanitizer"]:
         pytest.skip("a sanitizer's shadow memory does not fit under a limit on the data segment")
-    folder, little = analyze.generate("pingpong", 2, 200000), limited(resource.RLIMIT_DATA, 32 << 20)
+    folder = analyze.generate("pingpong", 2, 200000)
+    little = limited(resource.RLIMIT_DATA, 32 << 20)
     spill = tmp_path / "spill"
     environment = {**os.environ, "TMPDIR": str(spill)}
     assert "TMPDIR" in analyze.refusal(folder, env=environment, **little)
