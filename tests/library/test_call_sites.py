@@ -26,6 +26,9 @@ def test_one_frame_by_default(job):
     assert (row["function"], row["line"], row["calls"]) == (
         "pass", marked_line("scenarios/recording.c", "recv"), 1)
     assert 0 < row["wait_s"] <= row["time_s"]
+    report = output_of(job.build.stats, job.directory)
+    for mark in ("recv", "send"):
+        assert f"recording.c:{marked_line('scenarios/recording.c', mark)}" in report
 
 
 def test_stack_depth(job):

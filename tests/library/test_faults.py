@@ -29,7 +29,17 @@ def test_sudden_end_leaves_a_trace(job, way):
         assert archive.call(1, "MPI_Recv").attributes["unfinished"] == 1
 
 
-@pytest.mark.parametrize("way", ["abort", "exit", "segv", "assert", "term"])
+def test_fatal_mpi_error(job):
+    assert job.attempt(1, "sudden_end fatal").returncode != 0
+    archive = job.recover()
+    assert archive.counts(0)["MPI_Init"] == 1
+    # MPICH ends the process without a word to anyone.
+    if job.build.flavour == "openmpi":
+        assert archive.counts(0)["MPI_Sendrecv"] == 100
+        assert archive.call(0, "MPI_Send").attributes["unfinished"] == 1
+
+
+@pytest.mark.parametrize("way", ["abort", "fatal", "exit", "segv", "assert", "term"])
 def test_exit_status_is_as_untraced(job, way):
     job.environment["OMPI_MCA_odls_base_sigkill_timeout"] = "0"
     untraced, traced = (job.attempt(1, f"sudden_end {way}", preload=preload).returncode

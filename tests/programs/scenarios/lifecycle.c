@@ -31,6 +31,8 @@ static void end_as(const char *way)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (strcmp(way, "abort") == 0)
         MPI_Abort(WORLD, 7);
+    if (strcmp(way, "fatal") == 0)
+        MPI_Send(out, 1, MPI_INT, 99, 0, WORLD);
     if (strcmp(way, "exit") == 0)
         exit(7);
     if (strcmp(way, "segv") == 0)
