@@ -49,6 +49,7 @@ libanalyzer_la_SOURCES = \
     analyzer/read/definitions.c \
     analyzer/read/definitions.h \
     analyzer/read/files.c \
+    analyzer/read/join.c \
     analyzer/read/messages.c \
     analyzer/read/one_sided.c \
     analyzer/read/operations.c \

@@ -1,7 +1,9 @@
 EXTRA_DIST += bench/applications.py bench/call_cost.py bench/flush_skew.py bench/footprint.py \
     bench/harness.py bench/programs bench/run.py
 
-bench: all
+EXTRA_DIST += bench/analyzer_speed.py
+
+bench: all bench/analyzer/generate
 	$(PYTHON) -B $(srcdir)/bench/run.py --build $(abs_builddir) $(BENCH_FLAGS)
 
 .PHONY: bench

@@ -5,6 +5,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import analyzer_speed
 import applications
 import call_cost
 import flush_skew
@@ -14,7 +15,9 @@ from harness import Bench
 PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
          "applications": applications.run, "background": flush_skew.run_background,
          "correction": flush_skew.run_correction, "ends": footprint.run_ends,
-         "memory": footprint.run_memory}
+         "memory": footprint.run_memory,
+         "analyzer": analyzer_speed.run, "growth": analyzer_speed.run_growth,
+         "limits": analyzer_speed.run_limits}
 
 
 def main() -> None:

@@ -38,8 +38,7 @@ static void ship_operations(struct trace *trace)
         operation->kind = OP_NOTHING;
     }
     mail_exchange(&mail);
-    if (trace->operations.count + mail.inbox.count >= MAX_NODES)
-        give_up("too many operations for one process; spread the analysis over more");
+    check_fits(trace->operations.count + mail.inbox.count);
     const struct operation_copy *copies = mail.inbox.data;
     for (size_t i = 0; i < mail.inbox.count; i++) {
         struct operation_record operation = copies[i].operation;
@@ -127,8 +126,7 @@ static void sort_dependencies(struct matcher *matchers)
         }
         total += matcher->found.count;
     }
-    if (total >= NONE)
-        give_up("too many operations for one process; spread the analysis with mpirun");
+    check_fits(total);
     for (size_t node = 1; node < trace->calls.count; node++)
         calls[node].first_dependency += calls[node - 1].first_dependency;
 

@@ -347,4 +347,6 @@ void reader_finish_location(struct reader *reader)
         reader_mark(reader, 0, 0);
     map_free(&reader->places_known);
     map_free(&reader->phase_depths);
+    TABLE_FREE(&reader->regions);
+    TABLE_FREE(&reader->open_calls);
 }

@@ -71,8 +71,7 @@ static uint64_t read_file(struct reading *reading, struct reader *reader, OTF2_R
             reader->damaged = true;
         total += step;
         count_events(reading, step);
-        if (reader->calls.count > MAX_NODES - 4 * EVENTS_PER_STEP)
-            give_up("too many calls for one process; spread the analysis with mpirun");
+        check_fits(reader->calls.count);
     }
     return total;
 }
@@ -167,110 +166,6 @@ static uint32_t choose_block(struct trace *trace)
     return unranked;
 }
 
-/* Where one worker's items start in the joined tables. */
-struct offsets {
-    uint32_t call, merged, place;
-    size_t pause, operation;
-};
-
-static uint32_t moved(uint32_t index, uint32_t offset)
-{
-    return index == NONE ? NONE : index + offset;
-}
-
-static void renumber(struct reader *reader, struct offsets at)
-{
-    for (size_t i = 0; i < reader->calls.count; i++) {
-        reader->calls.at[i].place += at.place;
-        if (reader->calls.at[i].flags & CALL_MERGED)
-            reader->calls.at[i].detail += at.merged;
-    }
-    for (size_t i = 0; i < reader->places.count; i++)
-        reader->places.at[i].outer = moved(reader->places.at[i].outer, at.place);
-    for (size_t i = 0; i < reader->operations.count; i++) {
-        reader->operations.at[i].post += at.call;
-        reader->operations.at[i].done = moved(reader->operations.at[i].done, at.call);
-    }
-}
-
-static struct offsets take_tables(struct trace *trace, struct reader *reader)
-{
-    if (trace->calls.count + reader->calls.count >= MAX_NODES ||
-        trace->operations.count + reader->operations.count >= MAX_NODES)
-        give_up("too many calls for one process; spread the analysis with mpirun");
-    struct offsets at = {(uint32_t)trace->calls.count, (uint32_t)trace->merged.count,
-                         (uint32_t)trace->places.count, trace->pauses.count,
-                         trace->operations.count};
-    if (at.call)
-        renumber(reader, at);
-    TABLE_TAKE(&trace->calls, &reader->calls);
-    TABLE_TAKE(&trace->measured.spans, &reader->spans);
-    TABLE_TAKE(&trace->merged, &reader->merged);
-    TABLE_TAKE(&trace->places, &reader->places);
-    TABLE_TAKE(&trace->pauses, &reader->pauses);
-    TABLE_TAKE(&trace->operations, &reader->operations);
-    TABLE_FREE(&reader->regions);
-    TABLE_FREE(&reader->open_calls);
-    return at;
-}
-
-static void join_tables(struct reading *reading)
-{
-    struct trace *trace = reading->trace;
-    struct offsets *offsets = allocate(trace->workers, sizeof *offsets);
-    for (unsigned worker = 0; worker < trace->workers; worker++)
-        offsets[worker] = take_tables(trace, &reading->readers[worker]);
-    trace->call_count = (uint32_t)trace->calls.count;
-
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
-        struct offsets at = offsets[reading->worker_of_location[location]];
-        struct thread *thread = &trace->threads[location];
-        thread->first_call += at.call;
-        thread->end_call += at.call;
-        thread->first_place += at.place;
-        thread->end_place += at.place;
-        thread->first_pause += at.pause;
-        thread->end_pause += at.pause;
-        uint32_t rank = rank_of_location(trace, location);
-        if (rank == NONE || trace->definitions.ranks.at[rank].first_location != location)
-            continue;
-        struct own_rank *own = &trace->ranks[rank];
-        own->first_operation += at.operation;
-        own->end_operation += at.operation;
-        own->startup = moved(own->startup, at.call);
-        own->shutdown = moved(own->shutdown, at.call);
-    }
-    free(offsets);
-}
-
-/* Gives the sites of all processes the same numbers everywhere. */
-static void number_sites(struct trace *trace)
-{
-    struct tally own = {0};
-    for (size_t i = 0; i < trace->places.count; i++)
-        if (trace->places.at[i].routine != NONE)
-            TALLY(&own, TOPIC_SITE, trace->places.at[i].routine, trace->places.at[i].context);
-    struct tally all = tally_collect(&own, 1);
-    struct mail mail = mail_open(sizeof(struct site_key));
-    for (uint32_t process = 0; process < team_size(); process++)
-        for (size_t i = 0; i < all.rows.count; i++)
-            *MAIL_POST(&mail, process, struct site_key) =
-                (struct site_key){all.rows.at[i].key.id[0], all.rows.at[i].key.id[1]};
-    tally_free(&all);
-    mail_exchange(&mail);
-    table_take(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
-    mail_close(&mail);
-
-    struct map numbers = {0};
-    for (uint32_t i = 0; i < trace->sites.count; i++)
-        *map_at(&numbers, key_of(trace->sites.at[i].routine, trace->sites.at[i].context, 0)) = i;
-    for (size_t i = 0; i < trace->places.count; i++) {
-        struct place *place = &trace->places.at[i];
-        place->site = map_find(&numbers, key_of(place->routine, place->context, 0));
-    }
-    map_free(&numbers);
-}
-
 static char *conclude(struct reading *reading)
 {
     struct trace *trace = reading->trace;
@@ -314,7 +209,7 @@ char *read_events(struct trace *trace)
     set_file_callbacks(reading.callbacks);
 
     workers_run(trace->workers, trace->first_rank, trace->end_rank + unranked, read_unit, &reading);
-    join_tables(&reading);
+    join_tables(trace, reading.readers, reading.worker_of_location);
     char *refusal = conclude(&reading);
 
     OTF2_EvtReaderCallbacks_Delete(reading.callbacks);

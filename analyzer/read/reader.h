@@ -123,6 +123,10 @@ void set_message_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void read_marker(struct reader *reader, enum region_kind kind, const struct attributes *attributes);
 void read_call_results(struct reader *reader, const struct attributes *attributes);
 
+/* join.c. The sites get the same numbers in every process. */
+void join_tables(struct trace *trace, struct reader *readers, const unsigned *worker_of_location);
+void number_sites(struct trace *trace);
+
 /* one_sided.c, files.c */
 void set_one_sided_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void set_file_callbacks(OTF2_EvtReaderCallbacks *callbacks);

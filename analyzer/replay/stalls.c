@@ -8,31 +8,25 @@
 
 struct stalls stalls_open(const struct trace *trace, bool halves_estimates)
 {
-    size_t locations = trace->definitions.locations.count;
-    struct stalls stalls = {.trace = trace,
-                            .halves_estimates = halves_estimates,
-                            .hints = allocate(locations, sizeof(size_t))};
-    for (size_t location = 0; location < locations; location++)
-        stalls.hints[location] = trace->threads[location].first_pause;
-    return stalls;
+    return (struct stalls){.trace = trace,
+                           .halves_estimates = halves_estimates,
+                           .calm =
+                               allocate(trace->definitions.locations.count, sizeof(struct span))};
 }
 
 void stalls_close(struct stalls *stalls)
 {
-    free(stalls->hints);
+    free(stalls->calm);
     TABLE_FREE(&stalls->found);
 }
 
-/* Adds the parts of the location's pauses that lie in the stretch and end by `deadline`. */
-static inline void find_pauses(struct stalls *stalls, uint32_t location, struct span stretch,
-                               ticks deadline)
+void stalls_find(struct stalls *stalls, uint32_t location, struct span stretch, ticks deadline)
 {
     const struct thread *thread = &stalls->trace->threads[location];
     const struct pause *pauses = stalls->trace->pauses.at;
-    size_t i = stalls->hints[location];
-    if ((i < thread->end_pause && pauses[i].end <= stretch.enter) ||
-        (i > thread->first_pause && pauses[i - 1].end > stretch.enter))
-        i = stalls->hints[location] = first_pause_after(stalls->trace, thread, stretch.enter);
+    size_t i = first_pause_after(stalls->trace, thread, stretch.enter);
+    stalls->calm[location] = (struct span){i > thread->first_pause ? pauses[i - 1].end : 0,
+                                           i < thread->end_pause ? pauses[i].start : MAX_TICKS};
     for (; i < thread->end_pause && pauses[i].start < stretch.leave && pauses[i].end <= deadline;
          i++) {
         struct span part = {later_of(pauses[i].start, stretch.enter),
@@ -49,7 +43,7 @@ static int compare_starts(const void *left, const void *right)
     return (a->enter > b->enter) - (a->enter < b->enter);
 }
 
-static ticks union_of_found(struct stalls *stalls)
+ticks stalls_take_union(struct stalls *stalls)
 {
     struct span *parts = stalls->found.at;
     qsort(parts, stalls->found.count, sizeof *parts, compare_starts);
@@ -60,20 +54,4 @@ static ticks union_of_found(struct stalls *stalls)
     }
     stalls->found.count = 0;
     return total;
-}
-
-ticks stalled_alone(struct stalls *stalls, uint32_t location, ticks from, ticks to)
-{
-    find_pauses(stalls, location, (struct span){from, to}, MAX_TICKS);
-    return stalls->found.count ? union_of_found(stalls) : 0;
-}
-
-ticks stalled_with_partners(struct stalls *stalls, uint32_t location, uint32_t call, ticks from,
-                            ticks to)
-{
-    const struct trace *trace = stalls->trace;
-    FOR_DEPENDENCIES (dependency, trace, call)
-        find_pauses(stalls, origin_of(trace, &trace->measured, dependency->source).location,
-                    (struct span){from, to}, to);
-    return stalled_alone(stalls, location, from, to);
 }

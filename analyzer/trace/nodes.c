@@ -21,8 +21,7 @@ struct node_copy node_pack(const struct trace *trace, uint32_t node)
 
 static uint32_t add_outer_node(struct trace *trace, struct node_copy copy)
 {
-    if (trace->calls.count >= MAX_NODES)
-        give_up("too many calls for one process; spread the analysis with mpirun");
+    check_fits(trace->calls.count);
     *TABLE_PUSH(&trace->calls) = (struct call){.place = NONE, .flags = copy.flags};
     *TABLE_PUSH(&trace->outer_nodes) = copy.home;
     *TABLE_PUSH(&trace->measured.spans) = copy.span;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analyzer/base/memory.h"
 #include "analyzer/base/team.h"
 #include "analyzer/trace/timeline.h"
 
@@ -35,11 +36,11 @@ void trace_progress(const struct trace *trace, const char *stage, double done)
         trace->options->progress(stage, done);
 }
 
-uint32_t process_of_rank(const struct trace *trace, uint32_t rank)
+void check_fits(size_t count)
 {
-    if (rank >= trace->first_rank && rank < trace->end_rank)
-        return team_self();
-    return (uint32_t)((uint64_t)rank * team_size() / trace->definitions.ranks.count);
+    if (count > 4000000000)
+        give_up("one process can hold 4 billion calls, messages or dependencies; spread the "
+                "analysis over more with mpirun");
 }
 
 void note_problem(struct tally *tally, enum problem problem, uint32_t rank, uint64_t count)

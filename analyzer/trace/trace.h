@@ -11,6 +11,7 @@
 
 #include "analyzer/analyze.h"
 #include "analyzer/base/tally.h"
+#include "analyzer/base/team.h"
 #include "analyzer/read/definitions.h"
 #include "analyzer/trace/operations.h"
 #include "analyzer/trace/topics.h"
@@ -18,7 +19,6 @@
 /* The archive's timestamps plus 1, which leaves 0 for a time that is not known yet. */
 typedef int64_t ticks;
 #define MAX_TICKS (INT64_C(1) << 61)
-#define MAX_NODES (NONE - 1)
 
 struct span {
     ticks enter;
@@ -191,9 +191,18 @@ struct trace {
 
 void trace_free(struct trace *trace);
 void trace_progress(const struct trace *trace, const char *stage, double done);
-uint32_t process_of_rank(const struct trace *trace, uint32_t rank);
+/* Ends the program if a table has outgrown its 32-bit indices. */
+void check_fits(size_t count);
+
 /* Adds to the count of something that the report should warn of. */
 void note_problem(struct tally *tally, enum problem problem, uint32_t rank, uint64_t count);
+
+static inline uint32_t process_of_rank(const struct trace *trace, uint32_t rank)
+{
+    if (rank >= trace->first_rank && rank < trace->end_rank)
+        return team_self();
+    return (uint32_t)((uint64_t)rank * team_size() / trace->definitions.ranks.count);
+}
 
 static inline ticks later_of(ticks a, ticks b)
 {

@@ -1,0 +1,119 @@
+/* Joins what the workers have read into the trace's tables, and numbers its sites. */
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/base/team.h"
+#include "analyzer/read/reader.h"
+
+/* Where one worker's items start in the joined tables. */
+struct offsets {
+    size_t call, merged, place, pause, operation;
+};
+
+struct joining {
+    struct trace *trace;
+    struct reader *readers;
+    struct offsets *offsets;
+};
+
+static uint32_t moved(uint32_t index, size_t offset)
+{
+    return index == NONE ? NONE : index + (uint32_t)offset;
+}
+
+static void take_operations(struct trace *trace, struct reader *reader, struct offsets at)
+{
+    for (size_t i = 0; at.call && i < reader->operations.count; i++) {
+        reader->operations.at[i].post += at.call;
+        reader->operations.at[i].done = moved(reader->operations.at[i].done, at.call);
+    }
+    TABLE_TAKE(&trace->operations, &reader->operations);
+}
+
+static void take_calls(struct trace *trace, struct reader *reader, struct offsets at)
+{
+    for (size_t i = 0; at.call && i < reader->calls.count; i++) {
+        reader->calls.at[i].place += at.place;
+        if (reader->calls.at[i].flags & CALL_MERGED)
+            reader->calls.at[i].detail += at.merged;
+    }
+    for (size_t i = 0; i < reader->places.count; i++)
+        reader->places.at[i].outer = moved(reader->places.at[i].outer, at.place);
+    TABLE_TAKE(&trace->calls, &reader->calls);
+    TABLE_TAKE(&trace->measured.spans, &reader->spans);
+    TABLE_TAKE(&trace->merged, &reader->merged);
+    TABLE_TAKE(&trace->places, &reader->places);
+    TABLE_TAKE(&trace->pauses, &reader->pauses);
+}
+
+static void take_half(void *context, unsigned worker, uint32_t half)
+{
+    (void)worker;
+    const struct joining *joining = context;
+    for (unsigned i = 0; i < joining->trace->workers; i++)
+        (half ? take_calls : take_operations)(joining->trace, &joining->readers[i],
+                                              joining->offsets[i]);
+}
+
+static void move_location(struct trace *trace, uint32_t location, struct offsets at)
+{
+    struct thread *thread = &trace->threads[location];
+    thread->first_call += at.call;
+    thread->end_call += at.call;
+    thread->first_place += at.place;
+    thread->end_place += at.place;
+    thread->first_pause += at.pause;
+    thread->end_pause += at.pause;
+    uint32_t rank = rank_of_location(trace, location);
+    if (rank == NONE || trace->definitions.ranks.at[rank].first_location != location)
+        return;
+    struct own_rank *own = &trace->ranks[rank];
+    own->first_operation += at.operation;
+    own->end_operation += at.operation;
+    own->startup = moved(own->startup, at.call);
+    own->shutdown = moved(own->shutdown, at.call);
+}
+
+void join_tables(struct trace *trace, struct reader *readers, const unsigned *worker_of_location)
+{
+    struct offsets *at = allocate(trace->workers + 1, sizeof *at);
+    for (unsigned i = 0; i < trace->workers; i++)
+        at[i + 1] = (struct offsets){
+            at[i].call + readers[i].calls.count, at[i].merged + readers[i].merged.count,
+            at[i].place + readers[i].places.count, at[i].pause + readers[i].pauses.count,
+            at[i].operation + readers[i].operations.count};
+    check_fits(at[trace->workers].call);
+    check_fits(at[trace->workers].operation);
+    workers_run(trace->workers, 0, 2, take_half, &(struct joining){trace, readers, at});
+    trace->call_count = (uint32_t)trace->calls.count;
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
+        move_location(trace, location, at[worker_of_location[location]]);
+    free(at);
+}
+
+void number_sites(struct trace *trace)
+{
+    struct tally own = {0};
+    for (size_t i = 0; i < trace->places.count; i++)
+        if (trace->places.at[i].routine != NONE)
+            TALLY(&own, TOPIC_SITE, trace->places.at[i].routine, trace->places.at[i].context);
+    struct tally all = tally_collect(&own, 1);
+    struct mail mail = mail_open(sizeof(struct site_key));
+    for (uint32_t process = 0; process < team_size(); process++)
+        for (size_t i = 0; i < all.rows.count; i++)
+            *MAIL_POST(&mail, process, struct site_key) =
+                (struct site_key){all.rows.at[i].key.id[0], all.rows.at[i].key.id[1]};
+    tally_free(&all);
+    mail_exchange(&mail);
+    table_take(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
+    mail_close(&mail);
+
+    struct map numbers = {0};
+    for (uint32_t i = 0; i < trace->sites.count; i++)
+        *map_at(&numbers, key_of(trace->sites.at[i].routine, trace->sites.at[i].context, 0)) = i;
+    for (size_t i = 0; i < trace->places.count; i++) {
+        struct place *place = &trace->places.at[i];
+        place->site = map_find(&numbers, key_of(place->routine, place->context, 0));
+    }
+    map_free(&numbers);
+}
