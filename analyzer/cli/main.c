@@ -10,13 +10,15 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/cli/options.h"
-#include "analyzer/cli/output.h"
 #include "analyzer/cli/profile.h"
 #include "analyzer/cli/progress.h"
 #include "analyzer/report/formats/csv.h"
+#include "analyzer/report/formats/perfetto.h"
 #include "analyzer/report/formats/text.h"
+#include "analyzer/report/html/html.h"
 #include "analyzer/report/json/fields.h"
 #include "analyzer/report/json/json.h"
+#include "analyzer/report/output.h"
 #include "analyzer/report/sections/diff.h"
 #include "analyzer/report/sections/sections.h"
 #include "analyzer/report/words/printable.h"
@@ -34,7 +36,8 @@ __attribute__((format(printf, 1, 2))) static void complain(const char *format, .
     free(text);
 }
 
-static struct analysis_outcome load(const struct options *options, const char *path)
+static struct analysis_outcome load(const struct options *options, const char *path,
+                                    const struct visitor *visitor)
 {
     const struct view *view = &options->view;
     char *profile = find_profile(path);
@@ -49,7 +52,11 @@ static struct analysis_outcome load(const struct options *options, const char *p
             .threads = (unsigned)options->threads,
             .corrected_detail_only =
                 options->format != FORMAT_JSON && !view->measured && options->action != ACTION_DIFF,
-            .progress = progress_is_wanted() ? progress_show : NULL});
+            .progress = progress_is_wanted() ? progress_show : NULL,
+            .visitor = visitor});
+    else if (options->format == FORMAT_PERFETTO)
+        snprintf(outcome.error, sizeof outcome.error,
+                 "%s: --format perfetto needs a trace, and this is a profile", profile);
     else if (options->rank_range_count || view->from_s > 0 || view->to_s > 0)
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: --ranks, --from and --to need a trace, and this is a profile", profile);
@@ -63,78 +70,107 @@ static struct analysis_outcome load(const struct options *options, const char *p
     return outcome;
 }
 
-static void write_document(FILE *out, enum format format, const struct document *document)
+/* What a report is written from. */
+struct material {
+    struct result *results[2];
+    struct sketch *sketch;
+    struct perfetto export;
+};
+
+static void write_document(FILE *out, enum format format, const struct document *document,
+                           struct sketch *sketch)
 {
-    if (format == FORMAT_TEXT) {
+    if (format == FORMAT_TEXT)
         write_text(out, document);
-        return;
-    }
-    if (format == FORMAT_JSON) {
+    else if (format == FORMAT_HTML)
+        write_html(out, document, sketch);
+    else if (format == FORMAT_JSON)
         write_json_tables(out, document);
-        return;
-    }
-    write_csv(out, document);
+    else
+        write_csv(out, document);
     for (const struct block *block = document->first; block; block = block->next)
-        if (block->kind == BLOCK_WARNING)
+        if (format == FORMAT_CSV && block->kind == BLOCK_WARNING)
             complain("warning: %s", block->text);
 }
 
-static void write_report(FILE *out, const struct options *options, struct result *const results[2])
+static void write_report(FILE *out, const struct options *options, const struct material *material)
 {
     const struct view *view = &options->view;
+    const struct result *result = material->results[0];
     bool whole_json = options->format == FORMAT_JSON && options->action == ACTION_REPORT;
     struct findings findings =
-        find_problems(results[0], figures_of(results[0], view->measured && !whole_json));
+        find_problems(result, figures_of(result, view->measured && !whole_json));
     if (whole_json) {
-        write_json(out, results[0], &findings);
+        write_json(out, result, &findings);
     } else {
         struct document document = options->action == ACTION_DIFF
-                                       ? compose_diff(results, options->inputs, view)
-                                       : compose_report(results[0], view, &findings);
-        write_document(out, options->format, &document);
+                                       ? compose_diff(material->results, options->inputs, view)
+                                       : compose_report(result, view, &findings);
+        write_document(out, options->format, &document, material->sketch);
         document_free(&document);
     }
     findings_free(&findings);
 }
 
-static int deliver(const struct options *options, struct result *const results[2])
+/* Returns false with errno set. */
+static bool deliver(const struct options *options, struct material *material)
 {
-    const char *path = results[0] ? options->output : NULL;
-    struct output output;
-    if (output_open(&output, path)) {
-        if (results[0])
-            write_report(output.stream, options, results);
-        else if (options->action == ACTION_HELP)
-            write_help(output.stream);
-        else
-            fputs("mpitrace-stats " PACKAGE_VERSION "\n", output.stream);
-        if (output_close(&output))
-            return EXIT_SUCCESS;
+    const struct result *result = material->results[0];
+    if (result && options->format == FORMAT_PERFETTO) {
+        for (size_t i = 0; i < result->warning_count; i++)
+            complain("warning: %s.", result->warnings[i]);
+        return perfetto_finish(&material->export, result);
     }
-    complain("cannot write %s: %s", path ? path : "to standard output", strerror(errno));
-    return EXIT_FAILURE;
+    struct output output;
+    if (!output_open(&output, options->output))
+        return false;
+    if (result)
+        write_report(output.stream, options, material);
+    else if (options->action == ACTION_HELP)
+        write_help(output.stream);
+    else
+        fputs("mpitrace-stats " PACKAGE_VERSION "\n", output.stream);
+    return output_close(&output, true);
+}
+
+static const struct visitor *visitor_for(const struct options *options, struct material *material)
+{
+    if (options->format == FORMAT_PERFETTO) {
+        perfetto_prepare(&material->export, &options->view, options->output);
+        return &material->export.visitor;
+    }
+    if (options->format != FORMAT_HTML || options->action != ACTION_REPORT)
+        return NULL;
+    material->sketch = sketch_new(&options->view);
+    return &material->sketch->visitor;
 }
 
 static int run(struct options *options, bool leader)
 {
-    struct result *results[2] = {NULL, NULL};
+    struct material material = {0};
+    const struct visitor *visitor = visitor_for(options, &material);
     int status = EXIT_SUCCESS;
     for (int i = 0; i < 2 && options->inputs[i] && status == EXIT_SUCCESS; i++) {
-        struct analysis_outcome outcome = load(options, options->inputs[i]);
-        results[i] = outcome.result;
+        struct analysis_outcome outcome = load(options, options->inputs[i], visitor);
+        material.results[i] = outcome.result;
         status = (int)outcome.status;
         if (leader && status != EXIT_SUCCESS)
             complain("%s", outcome.error);
     }
-    if (leader && results[0] && options->view.unix_time && results[0]->run.start_unix_s <= 0) {
-        result_warn(results[0], "the trace does not give its Unix time, so instants are seconds "
-                                "after its first event");
+    struct result *result = material.results[0];
+    if (result && options->view.unix_time && result->run.start_unix_s <= 0) {
+        result_warn(result, "the trace does not give its Unix time, so instants are seconds "
+                            "after its first event");
         options->view.unix_time = false;
     }
-    if (leader && status == EXIT_SUCCESS)
-        status = deliver(options, results);
-    result_free(results[0]);
-    result_free(results[1]);
+    if (leader && status == EXIT_SUCCESS && !deliver(options, &material)) {
+        complain("cannot write %s: %s", options->output ? options->output : "to standard output",
+                 strerror(errno));
+        status = EXIT_FAILURE;
+    }
+    sketch_free(material.sketch);
+    result_free(material.results[0]);
+    result_free(material.results[1]);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analyzer/base/memory.h"
 #include "analyzer/cli/values.h"
@@ -30,35 +31,35 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
                                              {0}};
 
 /* In the order of their enums. */
-static const char *const formats[] = {"text", "json", "csv", NULL};
+static const char *const formats[] = {"text", "json", "csv", "html", "perfetto", NULL};
+static const char *const suffixes[] = {"txt", "json", "csv", "html", "gz", NULL};
 static const char *const sort_keys[] = {"time", "calls", "wait", "bytes", "name", NULL};
 
 void write_help(FILE *out)
 {
-    fputs(
-        "Usage: mpitrace-stats [OPTION]... TRACE\n"
-        "       mpitrace-stats [OPTION]... --diff BEFORE AFTER\n"
-        "Says where an MPI run's time went, and why its ranks waited.\n"
-        "TRACE is an OTF2 anchor file, its directory, or a profile.json.\n"
-        "\n"
-        "  -r, --report NAME,...  the reports to show, or all (default: an overview)\n"
-        "  -f, --format FORMAT    text, json or csv (default: by the suffix of -o, or text)\n"
-        "  -o, --output FILE      write to FILE instead of standard output\n"
-        "      --diff             compare two runs\n"
-        "      --ranks LIST       count only these ranks: 0-3,8\n"
-        "      --from TIME        count only from this time after the first event: 1.5, 200ms\n"
-        "      --to TIME          and only up to this one\n"
-        "      --top N            show N rows of each table, or all\n"
-        "      --sort KEY         order tables by time, calls, wait, bytes or name\n"
-        "      --measured         show figures as measured (default for csv)\n"
-        "      --corrected        with the tracer's pauses and cost taken out (default for text)\n"
-        "      --unix-time        show instants as Unix time\n"
-        "      --threads N        use N threads (default: one per CPU)\n"
-        "  -h, --help             show this help\n"
-        "  -V, --version          show the version\n"
-        "\n"
-        "Reports:\n",
-        out);
+    fputs("Usage: mpitrace-stats [OPTION]... TRACE\n"
+          "       mpitrace-stats [OPTION]... --diff BEFORE AFTER\n"
+          "Says where an MPI run's time went, and why its ranks waited.\n"
+          "TRACE is an OTF2 anchor file, its directory, or a profile.json.\n"
+          "\n"
+          "  -r, --report NAME,...  the reports to show, or all (default: an overview)\n"
+          "  -f, --format FORMAT    text, json, csv, html or perfetto (default: by -o, or text)\n"
+          "  -o, --output FILE      write to FILE instead of standard output\n"
+          "      --diff             compare two runs\n"
+          "      --ranks LIST       count only these ranks: 0-3,8\n"
+          "      --from TIME        count only from this time after the first event: 1.5, 200ms\n"
+          "      --to TIME          and only up to this one\n"
+          "      --top N            show N rows of each table, or all\n"
+          "      --sort KEY         order tables by time, calls, wait, bytes or name\n"
+          "      --measured         show figures as measured (default for csv and perfetto)\n"
+          "      --corrected        with the tracer's pauses and cost taken out (text, html)\n"
+          "      --unix-time        show instants as Unix time\n"
+          "      --threads N        use N threads (default: one per CPU)\n"
+          "  -h, --help             show this help\n"
+          "  -V, --version          show the version\n"
+          "\n"
+          "Reports:\n",
+          out);
     for (const struct report *report = reports; report->name; report++)
         fprintf(out, "  %-15s%s\n", report->name, report->summary);
     fputs("\nFor a trace too large for one machine: mpirun -n 16 mpitrace-stats TRACE\n"
@@ -114,7 +115,7 @@ static char *take_option(int key, struct options *options, struct choices *choic
     switch (key) {
     case 'f':
         choices->format = find_word(optarg, formats);
-        return unless(choices->format >= 0, "--format", "text, json or csv");
+        return unless(choices->format >= 0, "--format", "text, json, csv, html or perfetto");
     case 'r':
         return choose_reports(view, optarg);
     case 'o':
@@ -149,6 +150,7 @@ static char *take_option(int key, struct options *options, struct choices *choic
     case 'h':
     case 'V':
         options->action = key == 'h' ? ACTION_HELP : ACTION_VERSION;
+        options->output = NULL;
         break;
     default:
         choices->timeline = key;
@@ -160,10 +162,12 @@ static char *settle(struct options *options, const struct choices *choices)
 {
     struct view *view = &options->view;
     const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
-    int format = choices->format < 0 && suffix ? find_word(suffix + 1, formats) : choices->format;
+    int format = choices->format < 0 && suffix ? find_word(suffix + 1, suffixes) : choices->format;
     options->format = format < 0 ? FORMAT_TEXT : format;
     options->action = choices->diff ? ACTION_DIFF : ACTION_REPORT;
-    view->audience = options->format == FORMAT_TEXT ? FOR_TERMINAL : FOR_PROGRAMS;
+    view->audience = options->format == FORMAT_TEXT   ? FOR_TERMINAL
+                     : options->format == FORMAT_HTML ? FOR_BROWSER
+                                                      : FOR_PROGRAMS;
     view->measured =
         choices->timeline ? choices->timeline == MEASURED : view->audience == FOR_PROGRAMS;
     if (view->to_s > 0 && view->to_s <= view->from_s)
@@ -173,8 +177,14 @@ static char *settle(struct options *options, const struct choices *choices)
                            options->output);
     if (choices->diff && view->report_count)
         return format_text("--diff has tables of its own, and takes no --report");
+    if (choices->diff && options->format == FORMAT_PERFETTO)
+        return format_text("--format perfetto exports one run, and takes no --diff");
+    if (options->format == FORMAT_PERFETTO && !options->output && isatty(STDOUT_FILENO))
+        return format_text("--format perfetto is compressed: name a file, as in -o trace.json.gz");
     if (options->format == FORMAT_CSV && !view->report_count)
         choose_report(view, "routines");
+    if (options->format == FORMAT_HTML && !view->report_count)
+        return choose_reports(view, "findings,summary,last-calls,timeline,all");
     return NULL;
 }
 

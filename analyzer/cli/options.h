@@ -8,7 +8,7 @@
 #include "analyzer/report/view.h"
 
 enum action { ACTION_REPORT, ACTION_DIFF, ACTION_HELP, ACTION_VERSION };
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML, FORMAT_PERFETTO };
 
 struct options {
     enum action action;

@@ -68,6 +68,12 @@ static struct words advice_for(const struct result *result)
     for (int cause = 1; cause < PAUSE_CAUSES; cause++)
         if (flush->by_cause[cause].time_s > flush->by_cause[worst].time_s)
             worst = cause;
+    if (result->messages.worst_violation_s * result->run.ranks >
+        flush->all.time_s + flush->call_cost_s)
+        return words_of(
+            "The ranks' clocks disagree by up to %s. Synchronise them, or use a tracer that "
+            "measures their offsets.",
+            seconds_text(result->messages.worst_violation_s).text);
     if (flush->call_cost_s > flush->by_cause[worst].time_s)
         return advice_on_call_cost(result);
     switch (worst) {

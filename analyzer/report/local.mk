@@ -4,8 +4,6 @@ mpitrace_stats_SOURCES = \
     analyzer/cli/main.c \
     analyzer/cli/options.c \
     analyzer/cli/options.h \
-    analyzer/cli/output.c \
-    analyzer/cli/output.h \
     analyzer/cli/profile.c \
     analyzer/cli/profile.h \
     analyzer/cli/progress.c \
@@ -30,8 +28,18 @@ mpitrace_stats_SOURCES = \
     analyzer/report/document/document.h \
     analyzer/report/formats/csv.c \
     analyzer/report/formats/csv.h \
+    analyzer/report/formats/perfetto.c \
+    analyzer/report/formats/perfetto.h \
     analyzer/report/formats/text.c \
     analyzer/report/formats/text.h \
+    analyzer/report/html/html.c \
+    analyzer/report/html/html.h \
+    analyzer/report/html/pictures.c \
+    analyzer/report/html/pictures.h \
+    analyzer/report/html/sieve.c \
+    analyzer/report/html/sieve.h \
+    analyzer/report/html/sketch.c \
+    analyzer/report/html/sketch.h \
     analyzer/report/json/fields.c \
     analyzer/report/json/fields.h \
     analyzer/report/json/figures.c \
@@ -40,6 +48,8 @@ mpitrace_stats_SOURCES = \
     analyzer/report/json/json.h \
     analyzer/report/order.c \
     analyzer/report/order.h \
+    analyzer/report/output.c \
+    analyzer/report/output.h \
     analyzer/report/sections/calls.c \
     analyzer/report/sections/causes.c \
     analyzer/report/sections/diff.c \
@@ -61,4 +71,17 @@ mpitrace_stats_SOURCES = \
     analyzer/report/words/units.c \
     analyzer/report/words/units.h
 dist_man_MANS += doc/mpitrace-stats.1
-EXTRA_DIST += tests/report
+
+# The page's own files are compiled in, as lists of bytes.
+html_dir = analyzer/report/html
+page_scripts = $(html_dir)/page/common.js $(html_dir)/page/tables.js $(html_dir)/page/charts.js \
+    $(html_dir)/page/timeline-data.js $(html_dir)/page/timeline-paint.js $(html_dir)/page/timeline.js
+page_lists = $(html_dir)/frame.inc $(html_dir)/style.inc $(html_dir)/script.inc
+analyzer/report/html/frame.inc: $(html_dir)/page/frame.html
+analyzer/report/html/style.inc: $(html_dir)/page/style.css
+analyzer/report/html/script.inc: $(page_scripts)
+$(page_lists):
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@
+BUILT_SOURCES += $(page_lists)
+CLEANFILES += $(page_lists)
+EXTRA_DIST += $(html_dir)/page tests/report

@@ -5,7 +5,7 @@ from otf2out.journals import FINALIZE, NO_ROOT, SIGNAL, Journal, recover, ticks
 OPERATIONS = {"MPI_Barrier": 0, "MPI_Allreduce": 11}
 AWAITS_SENDER, AWAITS_COLLECTIVE, RMA_GET = 2, 3, 1
 BUFFER_WAIT, SYNC_FLUSH, FLUSHER_CPU = 1, 2, 3
-CALL_S, GAP_S = 2e-6, 1e-8
+MS, CALL_S, GAP_S = 1e-3, 2e-6, 1e-8
 
 
 class Story:
@@ -80,3 +80,15 @@ class Story:
             journal.end(*((SIGNAL, 15) if killed else (FINALIZE,))).save(directory)
         recover(build, directory)
         return directory
+
+
+def steps(pause_s=0, cause=SYNC_FLUSH, **options):
+    """Rank 1 is the late sender, by 1 ms in each of 100 steps. Pauses on rank 0 hide that."""
+    story = Story(2, **options)
+    for step in range(100):
+        if pause_s and step % 50 == 10:
+            story.pause(0, pause_s, cause)
+        story.all_work(lambda rank: MS * (1 + rank))
+        story.shift()
+    story.collective()
+    return story

@@ -35,6 +35,7 @@ def test_the_manual_has_every_option_and_report(stats, build, page):
     (["--to", "0", "a"], "--to"),
     (["--from", "2", "--to", "1500ms", "a"], "later"), (["--threads", "0", "a"], "--threads"),
     (["--diff", "-r", "waits", "a", "b"], "--report"), (["-o", "trace.otf2", "a"], "replace"),
+    (["--diff", "-f", "perfetto", "a", "b"], "one run"),
     (["--sort", "\x1b[2J\n", "a"], r"\x1b[2J\x0a")])
 def test_bad_usage(stats, arguments, named):
     assert named in stats.error(2, *arguments)

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from report.story import RMA_GET, SYNC_FLUSH, Story
+from report.story import MS, RMA_GET, SYNC_FLUSH, Story
 
-STEPS, MS = 20, 1e-3
+STEPS = 20
 
 
 def late_rank(story, planted):
@@ -140,7 +140,7 @@ def test_a_run_that_only_starts_and_ends_has_none(stats, trace):
     story = Story(4, init_s=0.3)
     story.work(1, MS)
     story.collective("MPI_Barrier")
-    assert stats.json(trace(story))["findings"] == []
+    assert "None, but start-up and shutdown dwarf this run" in stats.text(trace(story))
 
 
 def test_the_tracers_pauses_are_nobodys_fault(stats, trace):

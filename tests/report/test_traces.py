@@ -6,22 +6,8 @@ import re
 
 import pytest
 
-from report.story import BUFFER_WAIT, FLUSHER_CPU, SYNC_FLUSH, Story
+from report.story import BUFFER_WAIT, FLUSHER_CPU, MS, Story, steps
 from support.programs import Programs
-
-MS = 1e-3
-
-
-def steps(pause_s=0, cause=SYNC_FLUSH, **options):
-    """Rank 1 is the late sender, by 1 ms in each of 100 steps. Pauses on rank 0 hide that."""
-    story = Story(2, **options)
-    for step in range(100):
-        if pause_s and step % 50 == 10:
-            story.pause(0, pause_s, cause)
-        story.all_work(lambda rank: MS * (1 + rank))
-        story.shift()
-    story.collective()
-    return story
 
 
 def test_the_first_screen(stats, trace):
@@ -79,6 +65,15 @@ def test_verdict(stats, trace, options, level, advice):
     for report in ("flush-skew", "routines"):
         text = stats.prose("-r", report, path)
         assert verdict["text"] in text and verdict["advice"] in text
+
+
+def test_clocks_that_disagree_are_not_blamed_on_buffers(stats, trace):
+    story = Story(2)
+    story.work(1, 50 * MS)
+    story.receive((*story.send(1, 0)[:3], 0))
+    story.work(0, 100 * MS)
+    verdict = stats.json(trace(story))["flush"]["verdict"]
+    assert "clocks disagree by up to 50.0 ms" in verdict["advice"]
 
 
 def test_deadlock(stats, trace):

@@ -27,7 +27,7 @@ static struct block *add_block(struct document *document, enum block_kind kind)
     return document->last = block;
 }
 
-void document_add(struct document *document, enum block_kind kind, const char *format, ...)
+struct block *document_add(struct document *document, enum block_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -35,6 +35,7 @@ void document_add(struct document *document, enum block_kind kind, const char *f
     va_end(arguments);
     add_block(document, kind)->text = result_string(document->memory, text);
     free(text);
+    return document->last;
 }
 
 struct table *document_add_table(struct document *document, const char *key,

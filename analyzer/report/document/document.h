@@ -56,9 +56,11 @@ enum block_kind {
     BLOCK_TITLE,
     BLOCK_HEADING,
     BLOCK_SENTENCES,
+    BLOCK_VERDICT,
     BLOCK_WARNING,
     BLOCK_FINDING,
-    BLOCK_TABLE
+    BLOCK_TABLE,
+    BLOCK_PICTURE /* for a browser; the text is its name */
 };
 
 struct block {
@@ -66,6 +68,8 @@ struct block {
     enum block_kind kind;
     const char *text;
     struct table table;
+    bool doubtful;            /* a verdict */
+    struct instance instance; /* a finding's worst */
 };
 
 struct document {
@@ -79,7 +83,7 @@ struct document {
 struct document document_new(const struct result *result, const struct view *view);
 void document_free(struct document *document);
 
-void document_add(struct document *document, enum block_kind kind, const char *format, ...)
+struct block *document_add(struct document *document, enum block_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 struct table *document_add_table(struct document *document, const char *key,
                                  const struct column *columns);

@@ -193,6 +193,7 @@ void write_text(FILE *out, const struct document *document)
             write_wrapped(out, "", block->text);
             break;
         case BLOCK_SENTENCES:
+        case BLOCK_VERDICT:
             write_wrapped(out, indent, block->text);
             break;
         case BLOCK_WARNING:
@@ -203,6 +204,8 @@ void write_text(FILE *out, const struct document *document)
             break;
         case BLOCK_TABLE:
             write_table(out, document, &block->table);
+            break;
+        case BLOCK_PICTURE:
             break;
         }
 }

@@ -4,10 +4,6 @@
 #include "analyzer/report/sections/sections.h"
 #include "analyzer/report/words/names.h"
 
-static const char *const cause_titles[PAUSE_CAUSES] = {
-    "buffer flush", "waiting for a buffer", "synchronous flush", "flusher on the rank's CPU",
-    "tracer's bookkeeping"};
-
 static void add_losses(const struct page *page)
 {
     static const struct column columns[] = {COLUMN(TEXT, "Cause", "cause"),
@@ -20,7 +16,7 @@ static void add_losses(const struct page *page)
     struct table *table = document_add_table(page->document, "losses", columns);
     for (int cause = 0; cause < PAUSE_CAUSES; cause++)
         if (flush->by_cause[cause].count)
-            ADD_ROW(table, TEXT(cause_titles[cause]), NUMBER(flush->by_cause[cause].count),
+            ADD_ROW(table, TEXT(pause_titles[cause]), NUMBER(flush->by_cause[cause].count),
                     NUMBER(flush->by_cause[cause].longest_s),
                     NUMBER(flush->by_cause[cause].time_s));
     if (flush->call_cost_known)
@@ -57,7 +53,7 @@ static void add_pauses_by_rank(const struct page *page)
                 worst = cause;
         if (result->ranks[i].selected)
             ADD_ROW(table, NUMBER(i), NUMBER(rank->all.count), NUMBER(rank->all.time_s),
-                    NUMBER(rank->all.longest_s), TEXT(rank->all.count ? cause_titles[worst] : NULL),
+                    NUMBER(rank->all.longest_s), TEXT(rank->all.count ? pause_titles[worst] : NULL),
                     NUMBER_IF(result->flush.call_cost_known, rank->call_cost_s),
                     NUMBER(rank->passed_on_s));
     }

@@ -3,7 +3,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/report/order.h"
 
-enum { OVERVIEW_ROWS = 8, TERMINAL_ROWS = 40, BROWSER_ROWS = 500 };
+enum { OVERVIEW_ROWS = 8, TERMINAL_ROWS = 40, BROWSER_ROWS = 256 };
 
 static const char *lacks_mpi(const struct page *page)
 {
@@ -84,12 +84,25 @@ static const char *lacks_estimate(const struct page *page)
     return page->result->has.events ? "only a profile has this estimate" : lacks_mpi(page);
 }
 
+static const char *lacks_timeline(const struct page *page)
+{
+    return trace_lacks(page, page->view->audience == FOR_BROWSER, "only --format html can draw it");
+}
+
+static void add_timeline(const struct page *page)
+{
+    HEADING(page, "Timeline");
+    document_add(page->document, BLOCK_PICTURE, "timeline");
+}
+
 const struct report reports[] = {
     {"summary", "where the time goes, and whose fault it is", add_summary, lacks_mpi, true},
     {"findings", "what is worth fixing, by cost", add_findings, lacks_mpi, true},
     {"last-calls", "where each rank of a hung or killed run was", add_last_calls, lacks_last_calls,
      true},
     {"efficiency", "load balance, serialisation and transfer", add_efficiency, lacks_efficiency,
+     false},
+    {"timeline", "calls, waits and messages over time (HTML only)", add_timeline, lacks_timeline,
      false},
     {"routines", "time, calls and bytes per MPI routine", add_routines, lacks_mpi, true},
     {"call-sites", "the same per source line", add_call_sites, lacks_sites, true},

@@ -53,7 +53,9 @@ static void add_trust(const struct page *page)
         SAY(page,
             "Figures are corrected: the tracer's pauses and cost are taken out (measured: %s).",
             seconds_text(result->measured.wall_s).text);
-    SAY(page, "%s%s%s", trust.verdict.text, *trust.advice.text ? " " : "", trust.advice.text);
+    document_add(page->document, BLOCK_VERDICT, "%s%s%s", trust.verdict.text,
+                 *trust.advice.text ? " " : "", trust.advice.text)
+        ->doubtful = trust.level != TRUST_BOTH;
 }
 
 void add_title(const struct page *page)
@@ -201,11 +203,14 @@ void add_findings(const struct page *page)
     struct table *table = document_add_table(page->document, "findings", columns);
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
-        document_add(page->document, BLOCK_FINDING, "%s", finding->text);
+        document_add(page->document, BLOCK_FINDING, "%s", finding->text)->instance = finding->worst;
         ADD_ROW(table, TEXT(finding->kind), NUMBER(finding->cost_s), INDEX(finding->site),
                 INDEX(finding->rank), TEXT(finding->text));
     }
-    if (!findings->count)
+    const struct budget *budget = &page->budget;
+    if (!findings->count && budget->total_s < 0.25 * (budget->startup_s + budget->shutdown_s))
+        SAY(page, "None, but start-up and shutdown dwarf this run: a longer one would tell more.");
+    else if (!findings->count)
         SAY(page, page->result->has.messages
                       ? "None: no one problem costs enough to be worth fixing."
                       : "None, but most kinds can only be found in a trace of the messages.");

@@ -35,6 +35,7 @@ void add_matrix(const struct page *page)
         COLUMN(BYTES, "Mean size", NULL),
         {0}};
     HEADING(page, "Communication matrix: messages and one-sided transfers");
+    document_add(page->document, BLOCK_PICTURE, "matrix");
     if (page->view->audience == FOR_TERMINAL && page->result->run.ranks <= GRID_RANKS)
         add_grid(page);
     struct table *table = document_add_table(page->document, "matrix", columns);

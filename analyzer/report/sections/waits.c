@@ -59,6 +59,7 @@ void add_waits(const struct page *page)
                                             COLUMN(INSTANT, "at (s)", "longest_at_s"),
                                             {0}};
     HEADING(page, "Waits");
+    document_add(page->document, BLOCK_PICTURE, "waiting");
     struct table *table = document_add_table(page->document, "waits", columns);
     for (int kind = 0; kind < WAIT_KINDS; kind++) {
         const struct wait *wait = &page->figures->waits[kind];

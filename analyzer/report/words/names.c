@@ -4,6 +4,10 @@
 
 enum { LONGEST_NAME_BYTES = 72 };
 
+const char *const pause_titles[PAUSE_CAUSES] = {"buffer flush", "waiting for a buffer",
+                                                "synchronous flush", "flusher on the rank's CPU",
+                                                "tracer's bookkeeping"};
+
 static bool continues_character(char byte)
 {
     return (byte & 0xc0) == 0x80;
@@ -28,7 +32,7 @@ static struct words function_text(const char *name)
 {
     if (!strstr(name, "::") || strstr(name, "operator"))
         return short_name(name);
-    struct words bare;
+    struct words bare = {""};
     size_t length = 0, scope = 0, outer_scope = 0;
     int depth = 0;
     for (const char *c = name; *c; c++) {

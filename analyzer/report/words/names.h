@@ -6,6 +6,8 @@
 #include "analyzer/model/result.h"
 #include "analyzer/report/words/units.h"
 
+extern const char *const pause_titles[PAUSE_CAUSES];
+
 struct words short_name(const char *name);
 const char *routine_name_at(const struct result *result, uint32_t site);
 /* "halo.c:12 exchange"; without a line, "exchange +0x1a2b"; empty if nothing is known. */

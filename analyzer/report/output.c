@@ -1,4 +1,4 @@
-#include "analyzer/cli/output.h"
+#include "analyzer/report/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ bool output_replaces(const char *path, const char *input)
 
 bool output_open(struct output *output, const char *path)
 {
-    *output = (struct output){.stream = stdout};
+    *output = (struct output){.stream = path ? NULL : stdout};
     if (!path)
         return true;
     struct stat about;
@@ -42,9 +42,9 @@ bool output_open(struct output *output, const char *path)
     return output->stream;
 }
 
-bool output_close(struct output *output)
+bool output_close(struct output *output, bool whole)
 {
-    bool written = !ferror(output->stream);
+    bool written = whole && !ferror(output->stream);
     written &= fclose(output->stream) == 0;
     if (output->temporary && !(written = written && rename(output->temporary, output->path) == 0)) {
         int error = errno;

@@ -1,6 +1,6 @@
 /* Where a report goes. A file is replaced only by a whole report. */
-#ifndef MPITRACE_CLI_OUTPUT_H
-#define MPITRACE_CLI_OUTPUT_H
+#ifndef MPITRACE_REPORT_OUTPUT_H
+#define MPITRACE_REPORT_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,6 +15,6 @@ bool output_replaces(const char *path, const char *input);
 
 /* These return false with errno set. A NULL path is standard output. */
 bool output_open(struct output *output, const char *path);
-bool output_close(struct output *output);
+bool output_close(struct output *output, bool whole);
 
 #endif

@@ -1,0 +1,164 @@
+// Draws a view of the timeline. Where a pixel spans several calls, its column is split by their
+// shares, so that a picture of the whole run is as true as a close one.
+
+const GUTTER = 78,
+  RULER = 24,
+  MOST_ARROWS = 400;
+
+function layoutOf(timeline, view, width) {
+  const pitch = clamp(Math.floor(520 / timeline.rows.length), 2, 44),
+    plot = width - GUTTER - 8;
+  const scale = plot / (view.to - view.from);
+  return {
+    width,
+    plot,
+    pitch,
+    height: RULER + pitch * timeline.rows.length + 2,
+    thickness: pitch - (pitch > 20 ? 8 : pitch > 4 ? 1 : 0),
+    x: time => GUTTER + (time - view.from) * scale,
+    top: row => RULER + row * pitch,
+    timeAt: x => view.from + (x - GUTTER) / scale,
+    rowAt: y => Math.floor((y - RULER) / pitch),
+  };
+}
+
+function paintShares(context, timeline, view, layout) {
+  const columns = Math.round(layout.plot * devicePixelRatio);
+  const lines = Math.round(layout.thickness * devicePixelRatio);
+  const colours = ["pause", "wait", "mpi", "computing"].map(name => channels(colour(name)));
+  const image = context.createImageData(columns, lines),
+    pixels = image.data.fill(255);
+  timeline.rows.forEach((row, index) => {
+    const [mpi, wait, pause] = sharesOf(timeline, row, view, columns);
+    for (let column = 0; column < columns; column++) {
+      // The tops of the layers, from the bottom up.
+      const tops = [pause[column], pause[column] + wait[column], pause[column] + mpi[column], 1];
+      for (let line = 0; line < lines; line++) {
+        let red = 0,
+          green = 0,
+          blue = 0,
+          filled = 0;
+        for (let layer = 0; layer < 4; layer++) {
+          const part = clamp(tops[layer] * lines - line, filled, 1) - filled;
+          red += part * colours[layer][0];
+          green += part * colours[layer][1];
+          blue += part * colours[layer][2];
+          filled += part;
+        }
+        const at = 4 * ((lines - 1 - line) * columns + column);
+        pixels[at] = red;
+        pixels[at + 1] = green;
+        pixels[at + 2] = blue;
+      }
+    }
+    context.putImageData(
+      image,
+      Math.round(GUTTER * devicePixelRatio),
+      Math.round(layout.top(index) * devicePixelRatio),
+    );
+  });
+}
+
+function paintScales(context, timeline, view, layout) {
+  const step = roundStep(((view.to - view.from) * 110) / layout.plot);
+  const [unit, name] = view.to < 1e9 ? [1e6, "ms"] : [1e9, "s"];
+  const decimals = Math.max(0, Math.ceil(Math.log10(unit / step) - 1e-9));
+  for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
+    const label = `${(time / unit).toFixed(decimals)} ${name}`,
+      x = Math.round(layout.x(time));
+    context.fillRect(x, RULER - 18, 1, 16);
+    if (x + 4 + context.measureText(label).width < layout.width) context.fillText(label, x + 4, 12);
+  }
+  context.textAlign = "right";
+  for (let index = 0; index < timeline.rows.length; index += roundStep(13 / layout.pitch)) {
+    const row = timeline.rows[index];
+    context.fillText(
+      `rank ${row.first}${row.thread ? `.${row.thread}` : ""}`,
+      GUTTER - 8,
+      layout.top(index) + layout.thickness / 2,
+    );
+  }
+  context.textAlign = "left";
+}
+
+function paintNames(context, row, view, layout, top) {
+  for (const call of within(row.calls, view)) {
+    const times = call.times[view.axis];
+    const left = Math.max(GUTTER, layout.x(times.from)),
+      right = Math.min(layout.x(times.to), layout.width);
+    if (right - left < 8) continue;
+    context.fillStyle = "#fff";
+    for (const time of [times.from, times.to])
+      context.fillRect(layout.x(time) - 0.5, top, 1, layout.thickness);
+    if (right - left < 50) continue;
+    const label = [call.site.join("  "), call.site[0]].find(
+      text => context.measureText(text).width + 10 < right - left,
+    );
+    const onBlue =
+      times.inside > 0.6 * (times.to - times.from) && layout.x(times.from + times.wait) < left + 40;
+    context.fillStyle = onBlue ? "#fff" : colour("ink");
+    if (label) context.fillText(label, left + 5, top + layout.thickness / 2);
+  }
+}
+
+// In corrected time a pause has no length, so a notch shows where it was cut out. Only those that
+// would have been visible get one.
+function paintCuts(context, row, view, layout, top) {
+  context.fillStyle = colour("pause");
+  for (const pause of within(row.pauses, view)) {
+    if (layout.x(view.from + pause.length) - GUTTER < 2) continue;
+    const x = layout.x(pause.times[view.axis].from);
+    context.fillRect(x - 0.75, top, 1.5, layout.thickness);
+    context.fill(new Path2D(`M${x - 4} ${top}h8l-4 6z`));
+  }
+}
+
+// Returns the arrows that it drew.
+function paintMessages(context, timeline, view, layout) {
+  const visible = timeline.messages.filter(
+    ({rows, times}) =>
+      !rows.includes(-1) && times[view.axis].to >= view.from && times[view.axis].from <= view.to,
+  );
+  const ends = ({rows, times}) =>
+    [times[view.axis].from, times[view.axis].to].flatMap((time, end) => [
+      layout.x(time),
+      layout.top(rows[end]) + layout.thickness / 2,
+    ]);
+  if (visible.length > clamp(40 * timeline.rows.length, 150, MOST_ARROWS)) return [];
+  context.strokeStyle = context.fillStyle = colour("ink");
+  context.globalAlpha = 0.75;
+  const arrows = visible.map(message => ({message, ends: ends(message)}));
+  for (const {
+    ends: [x1, y1, x2, y2],
+  } of arrows) {
+    const angle = Math.atan2(y2 - y1, x2 - x1);
+    const barb = turn => `L${x2 - 7 * Math.cos(angle + turn)} ${y2 - 7 * Math.sin(angle + turn)}`;
+    context.stroke(new Path2D(`M${x1} ${y1}L${x2} ${y2}`));
+    context.fill(new Path2D(`M${x2} ${y2}${barb(0.4)}${barb(-0.4)}z`));
+  }
+  context.globalAlpha = 1;
+  return arrows;
+}
+
+function paintTimeline(canvas, timeline, view, marked) {
+  const layout = layoutOf(timeline, view, Math.max(300, canvas.clientWidth));
+  const context = contextOf(canvas, layout.width, layout.height);
+  paintShares(context, timeline, view, layout);
+  paintScales(context, timeline, view, layout);
+  context.clip(new Path2D(`M${GUTTER} ${RULER - 2}h${layout.plot}V${layout.height}H${GUTTER}z`));
+  timeline.rows.forEach((row, index) => {
+    if (layout.thickness >= 12) paintNames(context, row, view, layout, layout.top(index));
+    if (view.axis !== MEASURED) paintCuts(context, row, view, layout, layout.top(index));
+  });
+  const arrows = paintMessages(context, timeline, view, layout);
+  if (marked?.axis === view.axis && marked.row >= 0) {
+    Object.assign(context, {strokeStyle: colour("ink"), lineWidth: 2});
+    context.strokeRect(
+      layout.x(marked.from) - 1,
+      layout.top(marked.row) - 1,
+      layout.x(marked.to) - layout.x(marked.from) + 2,
+      layout.thickness + 2,
+    );
+  }
+  return {layout, arrows};
+}

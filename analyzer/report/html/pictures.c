@@ -1,0 +1,217 @@
+#include "analyzer/report/html/pictures.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/report/json/fields.h"
+#include "analyzer/report/order.h"
+#include "analyzer/report/words/names.h"
+#include "analyzer/report/words/printable.h"
+
+/* A bin's share in a layer is one character, from '0' for none to '0' + SHADES for all. */
+enum { SHADES = 40, MOST_GROUPS = 128, MOST_SITE_NAMES = 4000 };
+
+static json_int_t ns(double seconds)
+{
+    return llround(fmax(-9e9, fmin(seconds, 9e9)) * 1e9);
+}
+
+static void append(json_t *array, const json_int_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_integer(numbers[i]));
+}
+#define APPEND(array, ...)                                                                         \
+    append(array, (json_int_t[]){__VA_ARGS__}, COUNT_OF(((json_int_t[]){__VA_ARGS__})))
+
+/* The names of the sites that are drawn, numbered from 1 as they come. */
+struct site_names {
+    const struct result *result;
+    json_t *names;
+    uint32_t *numbers;
+};
+
+static json_int_t site_number(struct site_names *sites, uint32_t site)
+{
+    if (site == NONE)
+        return 0;
+    if (!sites->numbers[site] && json_array_size(sites->names) < MOST_SITE_NAMES) {
+        char *routine = printable(short_name(routine_name_at(sites->result, site)).text);
+        char *place = printable(place_text(sites->result, site).text);
+        sites->numbers[site] = (uint32_t)json_array_size(sites->names);
+        json_array_append_new(sites->names, json_pack("[ss]", routine, place));
+        free(routine);
+        free(place);
+    }
+    return sites->numbers[site];
+}
+
+static json_t *bins_of(const struct sketch *sketch, const struct axis *axis, uint32_t row,
+                       struct site_names *sites)
+{
+    const struct bin *bins = &axis->bins[row * sketch->bin_count];
+    double full_s = axis->length_s / (double)sketch->bin_count * sketch->rows[row].threads;
+    json_t *layers = json_array(), *numbers = json_array();
+    char *shades = allocate(sketch->bin_count + 1, 1);
+    for (int layer = 0; layer < LAYERS; layer++) {
+        /* Rounding errors are carried on, so that thin but steady shares do not vanish. */
+        double carry = 0;
+        for (size_t i = 0; i < sketch->bin_count; i++) {
+            carry += SHADES * fmin(1, ratio(bins[i].time_s[layer], full_s));
+            double shade = fmax(0, fmin(SHADES, round(carry)));
+            shades[i] = (char)('0' + (int)shade);
+            carry -= shade;
+        }
+        json_array_append_new(layers, json_string(shades));
+    }
+    free(shades);
+    for (size_t i = 0; i < sketch->bin_count; i++)
+        APPEND(numbers, site_number(sites, bins[i].site));
+    return json_pack("{so so}", "layers", layers, "sites", numbers);
+}
+
+static json_t *rows_of(const struct sketch *sketch, bool whole, struct site_names *sites)
+{
+    json_t *rows = json_array();
+    for (uint32_t i = 0; i < sketch->row_count; i++) {
+        const struct row *row = &sketch->rows[i];
+        json_t *bins = whole ? NULL
+                             : json_pack("[oo]", bins_of(sketch, &sketch->axes[0], i, sites),
+                                         bins_of(sketch, &sketch->axes[1], i, sites));
+        json_array_append_new(
+            rows, json_pack("{sI sI sI so*}", "first", (json_int_t)row->first_rank, "last",
+                            (json_int_t)row->last_rank, "thread",
+                            row->thread == NONE ? 0 : (json_int_t)row->thread, "bins", bins));
+    }
+    return rows;
+}
+
+/* Per call: row, whether it follows the one before, site and calls; then for each axis the step
+ * from the previous entry, the span, the part of that outside MPI, the wait, its kind and rank. */
+static json_t *calls_of(const struct sketch *sketch, struct site_names *sites)
+{
+    const struct kept_call *calls = sketch->calls.items;
+    json_t *numbers = json_array();
+    json_int_t previous_ns[AXES] = {0};
+    for (const struct kept_call *kept = calls; kept < calls + sketch->calls.count; kept++) {
+        APPEND(numbers, kept->row,
+               kept > calls && kept[-1].row == kept->row && kept[-1].number + 1 == kept->number,
+               site_number(sites, kept->call.site), (json_int_t)kept->call.calls);
+        for (int axis = 0; axis < AXES; axis++) {
+            const struct call_times *times =
+                axis == MEASURED_AXIS ? &kept->call.measured : &kept->call.corrected;
+            double span_s = times->leave_at_s - times->enter_at_s;
+            bool waits = times->wait_s > 0;
+            APPEND(numbers, ns(times->enter_at_s) - previous_ns[axis], ns(span_s),
+                   ns(span_s - times->time_s), ns(times->wait_s), waits ? times->wait_kind : 0,
+                   waits ? times->late_rank : 0);
+            previous_ns[axis] = ns(times->enter_at_s);
+        }
+    }
+    return numbers;
+}
+
+/* Per message: rank and thread of both ends, tag, bytes; then for each axis, start and length. */
+static json_t *messages_of(const struct sketch *sketch)
+{
+    json_t *numbers = json_array();
+    for (size_t i = 0; i < sketch->messages.count; i++) {
+        const struct visited_message *m =
+            &((struct kept_message *)sketch->messages.items)[i].message;
+        APPEND(numbers, m->from_rank, m->from_thread, m->to_rank, m->to_thread, m->tag,
+               (json_int_t)m->bytes, ns(m->measured.sent_at_s),
+               ns(m->measured.received_at_s - m->measured.sent_at_s), ns(m->corrected.sent_at_s),
+               ns(m->corrected.received_at_s - m->corrected.sent_at_s));
+    }
+    return numbers;
+}
+
+/* Per pause: row, cause, length, and its start on each axis. */
+static json_t *pauses_of(const struct sketch *sketch)
+{
+    json_t *numbers = json_array();
+    for (size_t i = 0; i < sketch->pauses.count; i++) {
+        const struct kept_pause *kept = &((struct kept_pause *)sketch->pauses.items)[i];
+        APPEND(numbers, kept->row, kept->pause.cause, ns(kept->pause.time_s), ns(kept->pause.at_s),
+               ns(kept->pause.corrected_at_s));
+    }
+    return numbers;
+}
+
+json_t *timeline_data(struct sketch *sketch)
+{
+    sieve_settle(&sketch->calls);
+    sieve_settle(&sketch->messages);
+    sieve_settle(&sketch->pauses);
+    bool whole = !sketch->ranks_per_row && isinf(sketch->calls.limit);
+    struct site_names sites = {sketch->result, json_pack("[[ss]]", "MPI", ""),
+                               allocate(sketch->result->site_count, sizeof(uint32_t))};
+    json_t *kinds = json_array(), *causes = json_array(), *ranges = json_array();
+    for (int kind = 0; kind < WAIT_KINDS; kind++)
+        json_array_append_new(kinds, json_string(wait_kinds[kind].title));
+    for (int cause = 0; cause < PAUSE_CAUSES; cause++)
+        json_array_append_new(causes, json_string(pause_titles[cause]));
+    for (const struct axis *axis = sketch->axes; axis < sketch->axes + AXES; axis++)
+        json_array_append_new(
+            ranges, json_pack("[II]", ns(axis->from_s), ns(axis->from_s + axis->length_s)));
+    json_t *calls = calls_of(sketch, &sites), *rows = rows_of(sketch, whole, &sites);
+    free(sites.numbers);
+    return json_pack("{si si si sb sb sb so so so so so so so so}", "axis",
+                     sketch->view->measured ? MEASURED_AXIS : CORRECTED_AXIS, "shades", SHADES,
+                     "ranksPerRow", (int)sketch->ranks_per_row, "allCalls", whole, "allMessages",
+                     isinf(sketch->messages.limit), "allPauses", isinf(sketch->pauses.limit),
+                     "ranges", ranges, "kinds", kinds, "causes", causes, "sites", sites.names,
+                     "rows", rows, "calls", calls, "messages", messages_of(sketch), "pauses",
+                     pauses_of(sketch));
+}
+
+/* Ranks in groups of neighbours. */
+struct groups {
+    uint32_t size;
+    size_t count;
+};
+
+static struct groups groups_of(const struct result *result)
+{
+    uint32_t size = (result->run.ranks + MOST_GROUPS - 1) / MOST_GROUPS;
+    return (struct groups){size, (result->run.ranks + size - 1) / size};
+}
+
+static json_t *grouped(const struct result *result, double *values, size_t count)
+{
+    json_t *numbers = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(numbers, json_figure(values[i]));
+    free(values);
+    return json_pack("{sI sI so}", "ranks", (json_int_t)result->run.ranks, "group",
+                     (json_int_t)groups_of(result).size, "values", numbers);
+}
+
+/* Bytes and transfers, row by row. */
+json_t *matrix_data(const struct result *result)
+{
+    struct groups groups = groups_of(result);
+    double *cells = allocate(2 * groups.count * groups.count, sizeof *cells);
+    for (size_t i = 0; i < result->matrix_count; i++) {
+        const struct traffic *pair = &result->matrix[i];
+        double *cell =
+            &cells[2 * (pair->from / groups.size * groups.count + pair->to / groups.size)];
+        cell[0] += (double)pair->bytes;
+        cell[1] += (double)pair->transfers;
+    }
+    return grouped(result, cells, 2 * groups.count * groups.count);
+}
+
+/* Seconds that each group waited, and was waited for. */
+json_t *waiting_data(const struct result *result, const struct figures *figures)
+{
+    struct groups groups = groups_of(result);
+    double *sums_s = allocate(2 * groups.count, sizeof *sums_s);
+    for (const struct wait *wait = figures->waits; wait < figures->waits + WAIT_KINDS; wait++)
+        for (size_t rank = 0; wait->time_s > 0 && rank < result->run.ranks; rank++) {
+            sums_s[2 * (rank / groups.size)] += wait->by_rank[rank];
+            sums_s[2 * (rank / groups.size) + 1] += wait->caused_by_rank[rank];
+        }
+    return grouped(result, sums_s, 2 * groups.count);
+}
