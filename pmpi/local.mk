@@ -27,6 +27,8 @@ libmpitrace_la_SOURCES = \
     pmpi/intercept/communicator.c \
     pmpi/intercept/communicator.h \
     pmpi/intercept/completion.h \
+    pmpi/intercept/datatype.c \
+    pmpi/intercept/datatype.h \
     pmpi/intercept/environment.c \
     pmpi/intercept/fortran.c \
     pmpi/intercept/fortran.h \
@@ -62,6 +64,7 @@ libmpitrace_la_SOURCES = \
     pmpi/run/clock_offset.h \
     pmpi/run/directory.c \
     pmpi/run/directory.h \
+    pmpi/run/disguise.c \
     pmpi/run/farewell.c \
     pmpi/run/farewell.h \
     pmpi/run/fatal_errors.c \
@@ -135,7 +138,8 @@ generator = \
 generated = generated/routines.h generated/wrappers.c generated/hot.c generated/fortran.c
 
 generated/routines.h: $(generator) pmpi/intercept/collective.h pmpi/intercept/communicator.h \
-    pmpi/intercept/completion.h pmpi/intercept/io.h pmpi/intercept/p2p.h pmpi/intercept/rma.h
+    pmpi/intercept/completion.h pmpi/intercept/datatype.h \
+    pmpi/intercept/io.h pmpi/intercept/p2p.h pmpi/intercept/rma.h
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/pmpi/generate/generate.py \
 	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated $(hot_sources)
 generated/wrappers.c generated/hot.c generated/fortran.c: generated/routines.h ;

@@ -244,6 +244,14 @@ void drain_checkpoint(void)
     pthread_mutex_unlock(&drain->lock);
 }
 
+void drain_totals(void)
+{
+    pthread_mutex_lock(&recorder.drain.lock);
+    write_profile();
+    write_clock_sample();
+    pthread_mutex_unlock(&recorder.drain.lock);
+}
+
 static void drain_all(bool reap)
 {
     struct quiet quiet = lock_quietly();

@@ -35,6 +35,9 @@ bool drain_full_block(struct thread *thread);
 /* Writes the partly filled blocks and calls in progress of the threads that have no backlog. */
 void drain_checkpoint(void);
 
+/* Profile mode: writes the totals so far. */
+void drain_totals(void);
+
 void drain_everything(void);
 
 /* drain_everything, then frees exited threads. For runs without a flusher. */

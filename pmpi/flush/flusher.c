@@ -21,7 +21,6 @@ static void rest(struct flusher *flusher, uint64_t until_ns)
         pthread_cond_timedwait(&flusher->roused, &flusher->lock, &until);
     SHARE(flusher->resting, false);
     pthread_mutex_unlock(&flusher->lock);
-    stolen_time_account(&flusher->stolen);
 }
 
 /* One block of each thread. Only this thread frees threads, so it needs no lock to walk them. */
@@ -38,10 +37,8 @@ static bool write_a_round(struct flusher *flusher)
     return wrote;
 }
 
-static void *run(void *argument)
+static void write_events_until_stopped(struct flusher *flusher)
 {
-    struct flusher *flusher = argument;
-    pthread_setname_np(pthread_self(), "mpitrace");
     stolen_time_start(&flusher->stolen);
     uint64_t checkpoint_ns = clock_ns(CLOCK_MONOTONIC) + CHECKPOINT_PERIOD_NS;
     while (!PEEK(flusher->stopping)) {
@@ -55,12 +52,36 @@ static void *run(void *argument)
         }
         if (wrote)
             continue;
-        if (recorder.drain.live && converter_step(recorder.drain.live))
+        if (recorder.drain.live && converter_step(recorder.drain.live)) {
             nap(flusher);
-        else
+        } else {
             rest(flusher, checkpoint_ns);
+            stolen_time_account(&flusher->stolen);
+        }
     }
     stolen_time_stop(&flusher->stolen);
+}
+
+/* Ever more rarely, so that the journal of a long run stays small, and a kill loses a sixteenth. */
+static void write_totals_until_stopped(struct flusher *flusher)
+{
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    while (!PEEK(flusher->stopping)) {
+        uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), period_ns = (now_ns - start_ns) / 16;
+        rest(flusher,
+             now_ns + (period_ns > CHECKPOINT_PERIOD_NS ? period_ns : CHECKPOINT_PERIOD_NS));
+        if (!PEEK(flusher->stopping) && recorder_state() == RECORDER_RUNNING)
+            drain_totals();
+    }
+}
+
+static void *run(void *flusher)
+{
+    pthread_setname_np(pthread_self(), "mpitrace");
+    if (recorder.settings.mode == MODE_PROFILE)
+        write_totals_until_stopped(flusher);
+    else
+        write_events_until_stopped(flusher);
     return NULL;
 }
 

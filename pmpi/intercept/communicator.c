@@ -7,8 +7,9 @@ static bool is_defined(struct object comm)
 
 void derive_comm_before(struct call *call, struct derive_arguments *a)
 {
-    (void)call;
     a->parent = comms_next_child(a->comm, OBJECT_COMM);
+    if (!a->request)
+        await_members(call, a->parent.state.object);
 }
 
 void derive_comm_after(struct call *call, struct derive_arguments *a, int result)

@@ -19,7 +19,9 @@ static void note_awaited(const struct call *call, const struct completion_argume
             continue;
         struct handle handle = handle_at(a, i);
         const struct request *request = requests_lock(&handle);
-        if (request && request->active)
+        /* Of too many, the receives are the likelier to be stuck. */
+        if (request && request->active &&
+            (a->count <= MAX_AWAITED || request->transfer.kind != TRANSFER_SEND))
             transfer_await(call, 1, &request->transfer);
         requests_unlock(&handle);
     }
@@ -174,10 +176,31 @@ static struct transfer persistent_transfer(const MPI_Request *request)
     return transfer;
 }
 
+void start_before(struct call *call, struct request_arguments *a)
+{
+    if (a->count > 0 && a->requests)
+        a->given = call_scratch(call, (size_t)a->count * sizeof(MPI_Request));
+    for (int i = 0; a->given && i < a->count; i++)
+        a->given[i] = a->requests[i];
+}
+
+/* Open MPI gives a request a new handle if its last buffered send is still under way. */
+static APART void follow_handle(MPI_Request given, const MPI_Request *request)
+{
+    struct handle old = {HANDLE_REQUEST, (uintptr_t)given, request, requests_newest()};
+    struct request moved = requests_take(&old, true);
+    moved.serial = requests_next_id();
+    if (moved.persistent)
+        requests_add(HANDLE_REQUEST, (uintptr_t)*request, &moved);
+}
+
 void start_after(struct call *call, struct request_arguments *a, int result)
 {
-    if (result != MPI_SUCCESS || !a->requests)
+    if (result != MPI_SUCCESS || !a->given)
         return;
+    for (int i = 0; i < a->count; i++)
+        if (RARELY(a->requests[i] != a->given[i]))
+            follow_handle(a->given[i], &a->requests[i]);
     for (int i = 0; PEEK(recorder.skipped.pending) && i < a->count; i++) {
         struct transfer transfer = persistent_transfer(&a->requests[i]);
         transfer_prepare(call, &transfer);

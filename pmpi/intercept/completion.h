@@ -25,10 +25,12 @@ void completion_after(struct call *call, struct completion_arguments *arguments,
 struct request_arguments {
     int count;
     MPI_Request *requests;
+    MPI_Request *given; /* a copy from before the start */
     struct handle freed;
     bool complete;
 };
 
+void start_before(struct call *call, struct request_arguments *arguments);
 void start_after(struct call *call, struct request_arguments *arguments, int result);
 void cancel_before(struct call *call, struct request_arguments *arguments);
 void request_free_before(struct call *call, struct request_arguments *arguments);

@@ -59,7 +59,9 @@ EXPORT int MPI_Finalize(void)
 EXPORT int MPI_Abort(MPI_Comm comm, int code)
 {
     struct call call;
-    finish_if(call_begin(&call, ROUTINE_MPI_Abort, CALLER), &call);
+    /* From a watchdog or an error handler, the call that it interrupts is the one to show. */
+    bool interrupts = this_thread && this_thread->depth > 0 && this_thread->keep == KEEP_EVENTS;
+    finish_if(!interrupts && call_begin(&call, ROUTINE_MPI_Abort, CALLER), &call);
     shutdown_abruptly(ENDING_ABORT, code);
     return PMPI_Abort(comm, code);
 }

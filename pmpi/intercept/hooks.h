@@ -24,9 +24,20 @@ static inline struct object accepted_comm(struct object known, MPI_Comm comm)
     return RARELY(!known.known) ? comms_adopt(comm) : known;
 }
 
+/* For a call that all of `comm` must join, but that has no collective record. */
+static inline void await_members(const struct call *call, struct object comm)
+{
+    transfer_await(call, 0,
+                   &(struct transfer){.kind = comm.known ? TRANSFER_COLLECTIVE : TRANSFER_NONE,
+                                      .outside = comm.outside,
+                                      .object = comm.id,
+                                      .peer = ANY,
+                                      .tag = ANY});
+}
+
 static inline uint64_t bytes_of(const struct call *call, MPI_Count count, MPI_Datatype type)
 {
-    return datatype_bytes(&call->thread->datatypes, count, type);
+    return datatype_bytes(&call->thread->datatypes, count, type, call->enter_ticks);
 }
 
 /* The status to hand to MPI: ours, if the application wants none. */

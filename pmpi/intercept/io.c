@@ -35,6 +35,11 @@ static uint64_t flag_if(int access, int mode, uint64_t flag)
     return access & mode ? flag : 0;
 }
 
+void open_file_before(struct call *call, struct file_arguments *a)
+{
+    await_members(call, known_comm(call, a->comm));
+}
+
 void open_file_after(struct call *call, struct file_arguments *a, int result)
 {
     if (result != MPI_SUCCESS || !a->handle ||

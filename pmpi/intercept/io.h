@@ -19,6 +19,7 @@ struct file_arguments {
     struct object_state state;
 };
 
+void open_file_before(struct call *call, struct file_arguments *arguments);
 void open_file_after(struct call *call, struct file_arguments *arguments, int result);
 void close_file_before(struct call *call, struct file_arguments *arguments);
 void close_file_after(struct call *call, struct file_arguments *arguments, int result);

@@ -31,6 +31,7 @@ struct recorder {
     struct objects objects;
     struct requests requests;
     struct skipped skipped;
+    struct freed_datatypes freed_datatypes;
     struct pool pool;
     struct thread_list threads;
     struct definitions definitions;

@@ -157,6 +157,7 @@ void thread_exit(void *exiting)
     }
     totals_retire(thread);
     PUBLISH(thread->exited, true);
-    if (recorder_state() == RECORDER_RUNNING && !recorder.flusher.started)
+    bool flusher_reaps = recorder.flusher.started && recorder.settings.mode == MODE_TRACE;
+    if (recorder_state() == RECORDER_RUNNING && !flusher_reaps)
         drain_and_reap();
 }

@@ -24,7 +24,7 @@ enum keep {
     KEEP_NOTHING
 };
 
-enum { MAX_CALL_DEPTH = 16, MAX_AWAITED = 8 };
+enum { MAX_CALL_DEPTH = 16, MAX_AWAITED = 64 };
 
 /* A call in progress. There are several when MPI runs a callback that calls MPI. */
 struct open_call {

@@ -12,11 +12,10 @@
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL,  SIGABRT,
                                     SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU};
 
-static void on_signal(int number, siginfo_t *info, void *context);
-
 static bool is_ours(int number, struct sigaction *current)
 {
-    return sigaction(number, NULL, current) == 0 && current->sa_sigaction == on_signal;
+    return undisguised_sigaction(number, NULL, current) == 0 &&
+           current->sa_sigaction == signals_handler;
 }
 
 static bool is_fault(int number)
@@ -24,36 +23,27 @@ static bool is_fault(int number)
     return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
 }
 
-/* A later handler has called us as the one that it replaced, so stand in for ours in turn. */
-static void pass_down(int number, siginfo_t *info, void *context, const struct sigaction *previous)
+static bool has_stack_to_write(void)
 {
-    if (previous->sa_handler == SIG_DFL) {
-        if (is_fault(number))
-            sigaction(number, previous, NULL); /* or the fault would come back for ever */
-    } else if (previous->sa_flags & SA_SIGINFO) {
-        previous->sa_sigaction(number, info, context);
-    } else {
-        previous->sa_handler(number);
-    }
+    enum { NEEDED_BYTES = 32 << 10 };
+    stack_t stack;
+    return sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_ONSTACK) ||
+           (char *)__builtin_frame_address(0) - (char *)stack.ss_sp >= NEEDED_BYTES;
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+void signals_handler(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
-    const struct sigaction *previous = &recorder.signals.previous[number];
+    (void)context;
+    if (has_stack_to_write())
+        shutdown_abruptly(ENDING_SIGNAL, number);
+    else /* the application's own small signal stack: leave it to the flusher */
+        sleep_ns(CHECKPOINT_PERIOD_NS * 3 / 2);
     struct sigaction current;
-    bool installed = is_ours(number, &current);
-    shutdown_abruptly(ENDING_SIGNAL, number);
-    errno = saved_errno;
-    if (!installed) {
-        pass_down(number, info, context, previous);
-        return;
-    }
-    sigaction(number, previous, NULL);
-    /* Restored through signal(), we are called without `info`. A real fault repeats by itself. */
-    if (!(current.sa_flags & SA_SIGINFO))
-        raise(number);
-    else if (!is_fault(number) || info->si_code <= 0)
+    if (is_ours(number, &current))
+        undisguised_sigaction(number, &recorder.signals.previous[number], NULL);
+    /* A real fault repeats by itself. */
+    if (!is_fault(number) || info->si_code <= 0)
         syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info);
     errno = saved_errno;
 }
@@ -77,13 +67,15 @@ void signals_install(struct signals *signals)
     fatal_errors_watch();
     for (size_t i = 0; i < LENGTH(fatal_signals); i++) {
         struct sigaction *previous = &signals->previous[fatal_signals[i]];
-        if (sigaction(fatal_signals[i], NULL, previous) != 0 || previous->sa_handler == SIG_IGN)
+        if (undisguised_sigaction(fatal_signals[i], NULL, previous) != 0 ||
+            previous->sa_handler == SIG_IGN)
             continue;
-        struct sigaction ours = {.sa_sigaction = on_signal,
-                                 .sa_flags =
-                                     SA_SIGINFO | SA_ONSTACK | (previous->sa_flags & SA_RESTART)};
+        int inherited = previous->sa_flags & (SA_RESTART | SA_ONSTACK);
+        struct sigaction ours = {.sa_sigaction = signals_handler,
+                                 .sa_flags = SA_SIGINFO | inherited |
+                                             (fatal_signals[i] == SIGSEGV ? SA_ONSTACK : 0)};
         sigfillset(&ours.sa_mask);
-        sigaction(fatal_signals[i], &ours, NULL);
+        undisguised_sigaction(fatal_signals[i], &ours, NULL);
     }
 }
 
@@ -92,5 +84,5 @@ void signals_remove(struct signals *signals)
     struct sigaction current;
     for (size_t i = 0; i < LENGTH(fatal_signals); i++)
         if (is_ours(fatal_signals[i], &current))
-            sigaction(fatal_signals[i], &signals->previous[fatal_signals[i]], NULL);
+            undisguised_sigaction(fatal_signals[i], &signals->previous[fatal_signals[i]], NULL);
 }

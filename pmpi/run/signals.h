@@ -15,4 +15,8 @@ void signals_install(struct signals *signals);
 /* Leaves alone a handler that the application has put in our place. */
 void signals_remove(struct signals *signals);
 
+/* For the functions that hide the handler from the application. */
+void signals_handler(int number, siginfo_t *info, void *context);
+int undisguised_sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
 #endif

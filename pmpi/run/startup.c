@@ -133,7 +133,8 @@ static void start_flusher(const struct placement *placement, unsigned writers)
     if (error && job->rank == 0)
         say("cannot start a thread (%s), so the application writes its own buffers",
             strerror(error));
-    else if (settings->convert == CONVERT_LIVE && !live && !job->unshared && job->rank == 0)
+    else if (settings->convert == CONVERT_LIVE && !live && !job->unshared &&
+             settings->mode == MODE_TRACE && job->rank == 0)
         say("MPITRACE_CONVERT=live needs an MPITRACE_BUFFER of 6M or more, so the archive is "
             "written in MPI_Finalize");
     settings->sync_flush = !recorder.flusher.started;
@@ -147,10 +148,9 @@ static void start_recording(const struct placement *placement, unsigned writers)
     recorder.starter = (pid_t)syscall(SYS_gettid);
     recorder.poll_limits = poll_limits_for(&recorder.clock);
     comms_start(job->rank, job->ranks);
-    if (recorder.settings.mode == MODE_TRACE) {
+    if (recorder.settings.mode == MODE_TRACE)
         calibrate_call_cost();
-        start_flusher(placement, writers);
-    }
+    start_flusher(placement, writers);
     settings_define(&recorder.settings);
     signals_install(&recorder.signals);
     if (job->stage == JOB_TOGETHER && recorder.settings.mode == MODE_TRACE)

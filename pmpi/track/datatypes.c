@@ -1,8 +1,7 @@
 #include "pmpi/track/datatypes.h"
 
 #include "config.h"
-
-#include <stdbool.h>
+#include "pmpi/record/recorder.h"
 
 static bool is_predefined(MPI_Datatype type)
 {
@@ -18,14 +17,44 @@ static bool is_predefined(MPI_Datatype type)
     return combiner == MPI_COMBINER_NAMED;
 }
 
-uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type)
+struct freed_datatype {
+    uint64_t size, freed_ticks;
+};
+
+static uint64_t size_of(MPI_Datatype type)
 {
     MPI_Count size;
-    if (type == MPI_DATATYPE_NULL || PMPI_Type_size_x(type, &size) != MPI_SUCCESS || size < 0)
-        return 0;
-    if (cached->handle != (uintptr_t)type)
-        *cached = (struct cached_datatype){(uintptr_t)type, is_predefined(type) ? size : -1};
-    return (uint64_t)size;
+    bool known = type && type != MPI_DATATYPE_NULL && PMPI_Type_size_x(type, &size) == MPI_SUCCESS;
+    return known && size > 0 ? (uint64_t)size : 0;
+}
+
+void datatype_note_freed(MPI_Datatype type)
+{
+    struct freed_datatypes *types = &recorder.freed_datatypes;
+    uint64_t size = size_of(type);
+    pthread_mutex_lock(&types->lock);
+    struct freed_datatype *freed =
+        recorder_insert(&types->by_handle, (struct key){1, (uintptr_t)type}, sizeof *freed);
+    if (freed)
+        *freed = (struct freed_datatype){size, now_ticks()};
+    pthread_mutex_unlock(&types->lock);
+}
+
+uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type,
+                              uint64_t enter_ticks)
+{
+    struct freed_datatypes *types = &recorder.freed_datatypes;
+    /* Held while we ask MPI, so that the type cannot be freed meanwhile. */
+    lock_if_multiple(&types->lock);
+    const struct freed_datatype *freed =
+        table_find(&types->by_handle, (struct key){1, (uintptr_t)type});
+    bool gone = freed && freed->freed_ticks >= enter_ticks;
+    uint64_t size = gone ? freed->size : size_of(type);
+    if (!gone && size && cached->handle != (uintptr_t)type)
+        *cached =
+            (struct cached_datatype){(uintptr_t)type, is_predefined(type) ? (int64_t)size : -1};
+    unlock_if_multiple(&types->lock);
+    return size;
 }
 
 /* MPI_Get_count costs as much as the rest of a wrapper, and these fields are part of each ABI. */

@@ -3,10 +3,10 @@
 #ifndef MPITRACE_TRACK_DATATYPES_H
 #define MPITRACE_TRACK_DATATYPES_H
 
-#include "pmpi/base/shared.h"
+#include "pmpi/base/table.h"
 
 #include <mpi.h>
-#include <stdint.h>
+#include <pthread.h>
 
 enum { DATATYPE_CACHE_BITS = 5 };
 
@@ -18,10 +18,21 @@ struct datatype_cache {
     } types[1 << DATATYPE_CACHE_BITS];
 };
 
-APART uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type);
+/* One thread may free a type while another is still in a call that uses it. */
+struct freed_datatypes {
+    pthread_mutex_t lock;
+    struct table by_handle;
+};
+
+/* Under MPI_THREAD_MULTIPLE, before MPI frees it. */
+void datatype_note_freed(MPI_Datatype type);
+
+/* Of the type that the handle stood for at `enter_ticks`. */
+APART uint64_t datatype_size_slowly(struct cached_datatype *cached, MPI_Datatype type,
+                                    uint64_t enter_ticks);
 
 static inline uint64_t datatype_bytes(struct datatype_cache *cache, MPI_Count count,
-                                      MPI_Datatype type)
+                                      MPI_Datatype type, uint64_t enter_ticks)
 {
     if (count <= 0)
         return 0;
@@ -29,7 +40,7 @@ static inline uint64_t datatype_bytes(struct datatype_cache *cache, MPI_Count co
         &cache->types[(uintptr_t)type * 0x9e3779b97f4a7c15 >> (64 - DATATYPE_CACHE_BITS)];
     if (cached->handle == (uintptr_t)type && cached->size >= 0)
         return (uint64_t)count * (uint64_t)cached->size;
-    return (uint64_t)count * datatype_size_slowly(cached, type);
+    return (uint64_t)count * datatype_size_slowly(cached, type, enter_ticks);
 }
 
 uint64_t status_bytes(const MPI_Status *status);

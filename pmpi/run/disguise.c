@@ -1,0 +1,61 @@
+/* Keeps our signal handler out of the application's sight. One that installs its own later is told
+ * what was there before us, so it chains to that, or to the default action, as it would untraced.
+ */
+#include "pmpi/record/recorder.h"
+
+#include <dlfcn.h>
+
+/* A sanitizer's runtime calls these while it is still starting. */
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+typedef int sigaction_function(int, const struct sigaction *, struct sigaction *);
+typedef sighandler_t signal_function(int, sighandler_t);
+
+static void *next_sigaction, *next_signal, *next_sysv_signal;
+
+static UNCHECKED void *next(void **found, const char *name)
+{
+    if (!*found)
+        *found = dlsym(RTLD_NEXT, name);
+    return *found;
+}
+
+/* They may be called in a signal handler, where dlsym may not. */
+__attribute__((constructor)) static void find_next_functions(void)
+{
+    next(&next_sigaction, "sigaction");
+    next(&next_signal, "signal");
+    next(&next_sysv_signal, "__sysv_signal");
+}
+
+UNCHECKED int undisguised_sigaction(int number, const struct sigaction *action,
+                                    struct sigaction *old)
+{
+    return ((sigaction_function *)next(&next_sigaction, "sigaction"))(number, action, old);
+}
+
+EXPORT UNCHECKED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    int result = undisguised_sigaction(number, action, old);
+    if (result == 0 && old && old->sa_sigaction == signals_handler)
+        *old = recorder.signals.previous[number];
+    return result;
+}
+
+static UNCHECKED sighandler_t disguised(int number, sighandler_t old)
+{
+    bool ours = (uintptr_t)old == (uintptr_t)signals_handler;
+    return ours ? recorder.signals.previous[number].sa_handler : old;
+}
+
+EXPORT UNCHECKED sighandler_t signal(int number, sighandler_t handler)
+{
+    return disguised(number, ((signal_function *)next(&next_signal, "signal"))(number, handler));
+}
+
+/* What `signal` is in a program compiled as strict ISO C. */
+EXPORT UNCHECKED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    signal_function *function = (signal_function *)next(&next_sysv_signal, "__sysv_signal");
+    return disguised(number, function(number, handler));
+}
