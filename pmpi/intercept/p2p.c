@@ -164,7 +164,7 @@ void probe_after(struct call *call, struct probe_arguments *a, int result)
 
 void matched_receive_before(struct call *call, struct matched_arguments *a)
 {
-    (void)call;
+    a->status = status_to_fill(call, a->status);
     if (a->message)
         a->claimed =
             (struct handle){HANDLE_MESSAGE, (uintptr_t)*a->message, NULL, requests_newest()};
