@@ -1,7 +1,10 @@
 /* Preloaded into MPICH jobs. MPICH spins while it waits, so with more ranks than cores every
- * message would cost a time slice. This gives the core away when UCX has nothing to do. */
+ * message would cost a time slice. This naps when UCX has nothing to do: after sched_yield, any
+ * busy process would keep the core for a whole slice. */
 #include <dlfcn.h>
-#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 static unsigned (*progress)(void *);
 
@@ -16,7 +19,8 @@ unsigned ucp_worker_progress(void *worker)
     if (!progress)
         find_progress();
     unsigned events = progress(worker);
+    /* Not nanosleep, in which a thread can be cancelled. */
     if (!events && ++idle % 128 == 0)
-        sched_yield();
+        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, 1}, NULL);
     return events;
 }
