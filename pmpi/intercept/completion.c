@@ -11,6 +11,14 @@ static struct handle handle_of(const MPI_Request *request)
     return (struct handle){HANDLE_REQUEST, (uintptr_t)*request, request, requests_newest()};
 }
 
+/* For the thread that may start or complete the request now, so that no other will take it. */
+static inline struct request *request_of(const struct handle *handle)
+{
+    struct request *request = requests_lock(handle);
+    requests_unlock(handle);
+    return request;
+}
+
 static void note_awaited(const struct call *call, const struct completion_arguments *a)
 {
     transfer_await(call, 0, &(struct transfer){.kind = TRANSFER_NONE});
@@ -98,17 +106,6 @@ static void record_end(struct call *call, struct request *request, const MPI_Sta
         transfer_release(call, &request->transfer, request->id);
 }
 
-static struct request deactivate(const struct handle *handle)
-{
-    struct request copy = {0}, *request = requests_lock(handle);
-    if (request) {
-        copy = *request;
-        request->active = false;
-    }
-    requests_unlock(handle);
-    return copy;
-}
-
 static void complete(struct call *call, const struct completion_arguments *a, int index,
                      const MPI_Status *status, int error)
 {
@@ -119,8 +116,14 @@ static void complete(struct call *call, const struct completion_arguments *a, in
         return;
     struct handle handle = handle_at(a, index);
     bool freed = a->requests[index] == MPI_REQUEST_NULL;
-    struct request request = a->peeks ? deactivate(&handle) : requests_take(&handle, freed);
-    record_end(call, &request, status, error);
+    struct request *request = a->peeks ? request_of(&handle) : requests_take(&handle, freed);
+    if (!request)
+        return;
+    record_end(call, request, status, error);
+    if (a->peeks || (request->persistent && !freed))
+        request->active = request->cancelling = false;
+    else
+        requests_recycle(&call->thread->spare_requests, request);
 }
 
 static bool is_in_status(int result)
@@ -167,13 +170,10 @@ void completion_after(struct call *call, struct completion_arguments *a, int res
         complete(call, a, a->index ? *a->index : 0, a->status, result);
 }
 
-static struct transfer persistent_transfer(const MPI_Request *request)
+static struct request *persistent_request(const MPI_Request *request)
 {
     struct handle handle = handle_of(request);
-    const struct request *known = requests_lock(&handle);
-    struct transfer transfer = known ? known->transfer : (struct transfer){.kind = TRANSFER_NONE};
-    requests_unlock(&handle);
-    return transfer;
+    return request_of(&handle);
 }
 
 void start_before(struct call *call, struct request_arguments *a)
@@ -188,10 +188,11 @@ void start_before(struct call *call, struct request_arguments *a)
 static APART void follow_handle(MPI_Request given, const MPI_Request *request)
 {
     struct handle old = {HANDLE_REQUEST, (uintptr_t)given, request, requests_newest()};
-    struct request moved = requests_take(&old, true);
-    moved.serial = requests_next_id();
-    if (moved.persistent)
-        requests_add(HANDLE_REQUEST, (uintptr_t)*request, &moved);
+    struct request *moved = requests_take(&old, true);
+    if (!moved)
+        return;
+    moved->serial = requests_next_id();
+    requests_add(HANDLE_REQUEST, (uintptr_t)*request, moved);
 }
 
 void start_after(struct call *call, struct request_arguments *a, int result)
@@ -202,21 +203,18 @@ void start_after(struct call *call, struct request_arguments *a, int result)
         if (RARELY(a->requests[i] != a->given[i]))
             follow_handle(a->given[i], &a->requests[i]);
     for (int i = 0; PEEK(recorder.skipped.pending) && i < a->count; i++) {
-        struct transfer transfer = persistent_transfer(&a->requests[i]);
-        transfer_prepare(call, &transfer);
+        const struct request *request = persistent_request(&a->requests[i]);
+        if (request)
+            transfer_prepare(call, &request->transfer);
     }
     for (int i = 0; i < a->count; i++) {
-        struct transfer transfer = persistent_transfer(&a->requests[i]);
-        /* Unlocked, since writing may wait for the disk. */
-        uint64_t id = transfer_start(call, &transfer, requests_next_id());
-        struct handle handle = handle_of(&a->requests[i]);
-        struct request *request = requests_lock(&handle);
-        if (request) {
-            request->transfer = transfer;
-            request->id = id;
-            request->active = true;
-        }
-        requests_unlock(&handle);
+        struct request *request = persistent_request(&a->requests[i]);
+        if (!request)
+            continue;
+        request->transfer.peer = request->posted_peer;
+        request->transfer.tag = request->posted_tag;
+        request->id = transfer_start(call, &request->transfer, requests_next_id());
+        request->active = true;
     }
 }
 
@@ -250,13 +248,14 @@ void request_free_before(struct call *call, struct request_arguments *a)
 
 void request_free_after(struct call *call, struct request_arguments *a, int result)
 {
-    if (result != MPI_SUCCESS)
+    struct request *request = result == MPI_SUCCESS ? requests_take(&a->freed, true) : NULL;
+    if (!request)
         return;
-    struct request request = requests_take(&a->freed, true);
     /* A send that is still pending after its cancellation is going to be delivered. */
-    request.cancelling &= a->complete || request.transfer.kind == TRANSFER_RECEIVE;
-    record_end(call, &request, a->complete ? status_to_fill(call, MPI_STATUS_IGNORE) : NULL,
+    request->cancelling &= a->complete || request->transfer.kind == TRANSFER_RECEIVE;
+    record_end(call, request, a->complete ? status_to_fill(call, MPI_STATUS_IGNORE) : NULL,
                MPI_SUCCESS);
+    requests_recycle(&call->thread->spare_requests, request);
 }
 
 void poll_after(struct call *call, struct flag_arguments *a, int result)

@@ -64,15 +64,18 @@ static inline void record_transfer(struct call *call, struct transfer *transfer,
         transfer_done(call, transfer);
         return;
     }
-    struct request made = {.serial = requests_next_id(),
-                           .address = request,
-                           .transfer = *transfer,
-                           .persistent = persistent,
-                           .active = !persistent,
-                           .as_posted = transfer->lane > 0};
+    struct request *made = requests_make(&call->thread->spare_requests, transfer);
+    if (!made)
+        return;
+    made->address = request;
+    made->persistent = persistent;
+    made->active = !persistent;
+    made->as_posted = transfer->lane > 0;
+    made->posted_peer = transfer->peer;
+    made->posted_tag = transfer->tag;
     if (!persistent)
-        made.id = transfer_start(call, &made.transfer, made.serial);
-    requests_add(HANDLE_REQUEST, (uintptr_t)*request, &made);
+        made->id = transfer_start(call, &made->transfer, made->serial);
+    requests_add(HANDLE_REQUEST, (uintptr_t)*request, made);
 }
 
 /* An array of counts, whose width differs between a routine and its large-count form. */

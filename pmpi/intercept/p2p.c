@@ -24,9 +24,8 @@ static inline struct transfer outgoing(const struct call *call, struct object co
 
 static inline struct transfer arrived(struct object comm, int posted_peer, const MPI_Status *status)
 {
-    if (posted_peer == MPI_PROC_NULL)
-        return (struct transfer){.kind = TRANSFER_NONE};
-    struct transfer receive = message(TRANSFER_RECEIVE, comm, status->MPI_SOURCE, status->MPI_TAG);
+    int peer = posted_peer == MPI_PROC_NULL ? MPI_PROC_NULL : status->MPI_SOURCE;
+    struct transfer receive = message(TRANSFER_RECEIVE, comm, peer, status->MPI_TAG);
     receive.received = status_bytes(status);
     return receive;
 }
@@ -70,9 +69,13 @@ void receive_after(struct call *call, struct message_arguments *a, int result)
     if (a->request ? result != MPI_SUCCESS : !took_place(result))
         return;
     struct object comm = accepted_comm(a->on, a->comm);
-    struct transfer receive = a->request ? message(TRANSFER_RECEIVE, comm, a->peer, a->tag)
-                                         : arrived(comm, a->peer, a->status);
-    record_transfer(call, &receive, a->request, a->persistent);
+    if (a->request) {
+        struct transfer posted = message(TRANSFER_RECEIVE, comm, a->peer, a->tag);
+        record_transfer(call, &posted, a->request, a->persistent);
+    } else {
+        struct transfer receive = arrived(comm, a->peer, a->status);
+        transfer_done(call, &receive);
+    }
 }
 
 void partitioned_after(struct call *call, struct partitioned_arguments *a, int result)
@@ -104,16 +107,18 @@ void exchange_before(struct call *call, struct exchange_arguments *a)
 static void start_exchange(struct call *call, const struct exchange_arguments *a,
                            struct transfer *send, const struct transfer *receive)
 {
-    struct request made = {.address = a->request, .transfer = *receive, .active = true};
-    /* MPICH leaves this request's status empty. */
-    made.as_posted = true;
+    uint64_t send_id = transfer_start(call, send, requests_next_id());
+    struct request *made = requests_make(&call->thread->spare_requests, receive);
+    if (!made)
+        return;
+    made->address = a->request;
+    made->send_id = send_id;
+    made->as_posted = true; /* MPICH leaves this request's status empty */
     if (receive->kind)
-        made.transfer.received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
-                                             : bytes_of(call, a->count, a->type);
-    made.send_id = transfer_start(call, send, requests_next_id());
-    made.serial = requests_next_id();
-    made.id = transfer_start(call, &made.transfer, made.serial);
-    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, &made);
+        made->transfer.received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
+                                              : bytes_of(call, a->count, a->type);
+    made->id = transfer_start(call, &made->transfer, made->serial);
+    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, made);
 }
 
 void exchange_after(struct call *call, struct exchange_arguments *a, int result)
@@ -152,11 +157,12 @@ void probe_after(struct call *call, struct probe_arguments *a, int result)
     if (!found.kind)
         return;
     transfer_prepare(call, &found);
-    if (a->message) {
-        /* The probe posts the receive: from here on no other can take this message. */
-        struct request claim = {.serial = requests_next_id(), .transfer = found, .active = true};
-        claim.id = transfer_start(call, &claim.transfer, claim.serial);
-        requests_add(HANDLE_MESSAGE, (uintptr_t)*a->message, &claim);
+    /* A matched probe posts the receive: from here on no other can take this message. */
+    struct request *claim =
+        a->message ? requests_make(&call->thread->spare_requests, &found) : NULL;
+    if (claim) {
+        claim->id = transfer_start(call, &claim->transfer, claim->serial);
+        requests_add(HANDLE_MESSAGE, (uintptr_t)*a->message, claim);
     }
     if (!found.outside)
         CALL_DETAIL(call, ITEM_PROBED, found.object, (uint32_t)found.peer, (uint32_t)found.tag);
@@ -174,14 +180,19 @@ void matched_receive_after(struct call *call, struct matched_arguments *a, int r
 {
     if (a->request ? result != MPI_SUCCESS : !took_place(result))
         return;
-    struct request claim = requests_take(&a->claimed, true); /* none for MPI_MESSAGE_NO_PROC */
-    /* The bytes are this call's, not the probe's. */
-    claim.transfer.poster_plus_1 = call->keep == KEEP_TOTALS ? call->site + 1 : 0;
-    if (!a->request) {
-        transfer_finish(call, &claim.transfer, claim.id);
+    struct request *claim = requests_take(&a->claimed, true);
+    if (!claim) { /* MPI_MESSAGE_NO_PROC */
+        record_transfer(call, &(struct transfer){.kind = TRANSFER_NONE}, a->request, false);
         return;
     }
-    claim.serial = requests_next_id();
-    claim.address = a->request;
-    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, &claim);
+    /* The bytes are this call's, not the probe's. */
+    claim->transfer.poster_plus_1 = call->keep == KEEP_TOTALS ? call->site + 1 : 0;
+    if (!a->request) {
+        transfer_finish(call, &claim->transfer, claim->id);
+        requests_recycle(&call->thread->spare_requests, claim);
+        return;
+    }
+    claim->serial = requests_next_id();
+    claim->address = a->request;
+    requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, claim);
 }

@@ -124,6 +124,7 @@ static void thread_free(struct thread *thread)
     for (unsigned depth = 0; depth < MAX_CALL_DEPTH; depth++)
         free(thread->calls[depth].scratch);
     callers_forget(&thread->callers);
+    requests_free_spares(&thread->spare_requests);
     totals_free(&thread->totals);
     free(thread);
 }

@@ -11,6 +11,7 @@
 #include "pmpi/sites/callers.h"
 #include "pmpi/track/datatypes.h"
 #include "pmpi/track/objects.h"
+#include "pmpi/track/requests.h"
 
 #include <pthread.h>
 #include <sys/types.h>
@@ -62,6 +63,7 @@ struct thread {
     struct open_call calls[MAX_CALL_DEPTH];
     struct awaited awaited;
     struct fortran_note fortran;
+    struct spare_requests spare_requests;
     struct object_cache objects;
     struct datatype_cache datatypes;
     struct callers callers;

@@ -11,7 +11,10 @@ struct queue {
 
 /* A shared handle's queue may hold 100,000 requests, and all are complete, so a wrong pick among
  * them only moves a completion. */
-enum { MAX_SEARCHED = 16, REQUESTS_PER_ALLOCATION = 64 };
+enum { MAX_SEARCHED = 16 };
+
+/* A thread that only completes what others post would otherwise hoard them. */
+enum { MAX_SPARES = 4096 };
 
 uint64_t requests_next_id(void)
 {
@@ -31,38 +34,78 @@ static inline struct request_shard *shard_of(uintptr_t handle)
     return &recorder.requests.shards[handle * 0xd6e8feb86659fd93 >> (64 - REQUEST_SHARD_BITS)];
 }
 
-static COLD void restock(struct request_shard *shard)
+static COLD struct request *allocate_request(void)
 {
     int saved_errno = errno;
-    struct request *batch = calloc(REQUESTS_PER_ALLOCATION, sizeof *batch);
-    errno = saved_errno;
-    if (!batch) {
+    struct request *request = malloc(sizeof *request);
+    if (!request)
         recorder_out_of_memory();
-        return;
-    }
-    for (unsigned i = 0; i + 1 < REQUESTS_PER_ALLOCATION; i++)
-        batch[i].next = &batch[i + 1];
-    shard->spare = batch;
+    errno = saved_errno;
+    return request;
 }
 
-void requests_add(enum handle_kind kind, uintptr_t value, const struct request *request)
+struct request *requests_make(struct spare_requests *spares, const struct transfer *transfer)
+{
+    struct request *request = spares->first;
+    if (request) {
+        spares->first = request->next;
+        spares->count--;
+    } else if (!(request = allocate_request())) {
+        return NULL;
+    }
+    request->serial = requests_next_id();
+    request->address = NULL;
+    request->id = request->send_id = 0;
+    request->active = true;
+    request->persistent = request->cancelling = request->as_posted = false;
+    struct transfer *own = &request->transfer;
+    own->kind = transfer->kind;
+    own->op = transfer->op;
+    own->outside = transfer->outside;
+    own->counted = false;
+    own->object = transfer->object;
+    own->peer = transfer->peer;
+    own->tag = transfer->tag;
+    own->lane = transfer->lane;
+    own->sources_plus_1 = transfer->sources_plus_1;
+    own->sent = transfer->sent;
+    own->received = transfer->received;
+    return request;
+}
+
+void requests_recycle(struct spare_requests *spares, struct request *request)
+{
+    if (RARELY(spares->count == MAX_SPARES)) {
+        free(request);
+        return;
+    }
+    request->next = spares->first;
+    spares->first = request;
+    spares->count++;
+}
+
+void requests_free_spares(struct spare_requests *spares)
+{
+    while (spares->first) {
+        struct request *request = spares->first;
+        spares->first = request->next;
+        free(request);
+    }
+}
+
+void requests_add(enum handle_kind kind, uintptr_t value, struct request *request)
 {
     struct request_shard *shard = shard_of(value);
     lock_if_multiple(&shard->lock);
-    if (RARELY(!shard->spare))
-        restock(shard);
     /* An emptied queue stays, since MPI will use its handle again. */
     struct key key = {kind, value};
     struct queue *queue = table_find(&shard->by_handle, key);
     if (RARELY(!queue))
         queue = recorder_insert(&shard->by_handle, key, sizeof *queue);
-    struct request *added = shard->spare;
-    if (queue && added) {
-        shard->spare = added->next;
-        *added = *request;
-        added->next = NULL;
-        *(queue->oldest ? &queue->newest->next : &queue->oldest) = added;
-        queue->newest = added;
+    if (queue) {
+        request->next = NULL;
+        *(queue->oldest ? &queue->newest->next : &queue->oldest) = request;
+        queue->newest = request;
     }
     unlock_if_multiple(&shard->lock);
 }
@@ -116,25 +159,16 @@ void requests_unlock(const struct handle *handle)
     unlock_if_multiple(&shard_of(handle->value)->lock);
 }
 
-struct request requests_take(const struct handle *handle, bool freed)
+struct request *requests_take(const struct handle *handle, bool freed)
 {
     struct request_shard *shard = shard_of(handle->value);
     struct queue *queue = lock_queue(shard, handle);
     struct position found = find(queue, handle);
-    struct request *request = found.request, *before = found.before;
-    struct request taken = {0};
-    if (request) {
-        taken = *request;
-        if (request->persistent && !freed) {
-            request->active = request->cancelling = false;
-        } else {
-            *(before ? &before->next : &queue->oldest) = request->next;
-            if (queue->newest == request)
-                queue->newest = before;
-            request->next = shard->spare;
-            shard->spare = request;
-        }
+    if (found.request && (freed || !found.request->persistent)) {
+        *(found.before ? &found.before->next : &queue->oldest) = found.request->next;
+        if (queue->newest == found.request)
+            queue->newest = found.before;
     }
     unlock_if_multiple(&shard->lock);
-    return taken;
+    return found.request;
 }

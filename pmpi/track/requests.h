@@ -18,8 +18,9 @@ struct request {
     uint64_t serial;
     const void *address; /* where the application keeps the handle */
     struct transfer transfer;
-    uint64_t id;      /* in the trace, or 0 */
-    uint64_t send_id; /* of MPI_Isendrecv's other half */
+    uint64_t id;                     /* in the trace, or 0 */
+    uint64_t send_id;                /* of MPI_Isendrecv's other half */
+    int32_t posted_peer, posted_tag; /* of a persistent one, whose transfer each end overwrites */
     bool persistent, active, cancelling;
     bool as_posted; /* its status says nothing reliable */
 };
@@ -31,8 +32,13 @@ struct requests {
     struct request_shard {
         _Alignas(64) pthread_mutex_t lock;
         struct table by_handle;
-        struct request *spare;
     } shards[1 << REQUEST_SHARD_BITS];
+};
+
+/* A thread's own, so that it need neither lock nor allocate to get a request. */
+struct spare_requests {
+    struct request *first;
+    uint32_t count;
 };
 
 /* A handle as the application passed it, before MPI could change it. */
@@ -46,15 +52,20 @@ struct handle {
 uint64_t requests_next_id(void);
 uint64_t requests_newest(void);
 
-/* `serial` is from requests_next_id. */
-void requests_add(enum handle_kind kind, uintptr_t value, const struct request *request);
+/* Requests are filled in and read where they lie: copying one stalls the CPU for as long as the
+ * rest of a wrapper takes. This one is active, and has a new serial. Null if memory is short. */
+struct request *requests_make(struct spare_requests *spares, const struct transfer *transfer);
+void requests_recycle(struct spare_requests *spares, struct request *request);
+void requests_free_spares(struct spare_requests *spares);
+
+void requests_add(enum handle_kind kind, uintptr_t value, struct request *request);
 
 /* The handle's request, or null. Either way requests_unlock must follow, before any MPI call. */
 struct request *requests_lock(const struct handle *handle);
 void requests_unlock(const struct handle *handle);
 
-/* Returns the request and forgets it; a persistent one only if it is `freed`, and otherwise it
- * becomes inactive. If there is none, returns an inactive one without a transfer. */
-struct request requests_take(const struct handle *handle, bool freed);
+/* The handle's request, or null. It is taken out, for the caller to recycle or add again, unless it
+ * is persistent and not `freed`. */
+struct request *requests_take(const struct handle *handle, bool freed);
 
 #endif

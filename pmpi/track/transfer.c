@@ -21,10 +21,22 @@ void transfer_await(const struct call *call, unsigned index, const struct transf
     PUBLISH(awaited->count, count + 1);
 }
 
+/* Field by field, so that a wrapper builds this only where it is needed, and not on every call. */
+static inline struct transfer channel_of(const struct transfer *transfer)
+{
+    return (struct transfer){.kind = transfer->kind,
+                             .outside = transfer->outside,
+                             .counted = transfer->counted,
+                             .object = transfer->object,
+                             .peer = transfer->peer,
+                             .tag = transfer->tag,
+                             .lane = transfer->lane};
+}
+
 static inline void prepare(struct call *call, const struct transfer *transfer)
 {
     if (RARELY(PEEK(recorder.skipped.pending)) && call->keep == KEEP_EVENTS && !call->written)
-        skipped_record_before(call->thread, *transfer);
+        skipped_record_before(call->thread, channel_of(transfer));
 }
 
 void transfer_prepare(struct call *call, const struct transfer *transfer)
@@ -46,7 +58,7 @@ static void add_to_profile(struct call *call, uint64_t bytes)
 
 static void count_hidden(struct call *call, struct transfer *transfer)
 {
-    transfer->counted = skipped_count(*transfer);
+    transfer->counted = skipped_count(channel_of(transfer));
     call->transfers = true;
 }
 
@@ -204,7 +216,7 @@ void transfer_finish(struct call *call, struct transfer *transfer, uint64_t id)
 void transfer_cancel(struct call *call, struct transfer *transfer, uint64_t id)
 {
     if (!id) {
-        skipped_uncount(*transfer);
+        skipped_uncount(channel_of(transfer));
     } else if (transfer->kind > TRANSFER_RECEIVE) {
         transfer->received = 0;
         transfer_finish(call, transfer, id);

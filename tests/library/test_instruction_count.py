@@ -8,7 +8,7 @@ import pytest
 ROUNDS = 2000
 # In the order of counted.c: the calls in a round, and the instructions allowed for each.
 # They are GCC 12's counts at -O2 on x86-64, and a tenth more.
-KERNELS = {"null": (1, 190), "pingpong": (2, 300), "halo": (3, 530), "allreduce": (1, 280),
+KERNELS = {"null": (1, 190), "pingpong": (2, 300), "halo": (3, 500), "allreduce": (1, 280),
            "empty poll": (1, 215)}
 
 
