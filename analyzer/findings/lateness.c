@@ -110,6 +110,8 @@ void find_late_rank(struct search *search)
     while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
         cause++;
 
+    if (cause->in_call && cause->site != NONE && search->explained[cause->site])
+        return;
     search->late_rank = rank;
     add_finding(search,
                 (struct finding){"late_rank", .cost_s = cost_s, .site = cause->site, .rank = rank,
@@ -118,7 +120,7 @@ void find_late_rank(struct search *search)
                 "all %s%s. %s",
                 rank, cause->in_call ? "in" : "by the code before",
                 call_text(result, cause->site).text, cost_text(search, cost_s).text,
-                wait->site == cause->site ? "there" : "in ",
+                wait->site == cause->site ? "in that call" : "in ",
                 wait->site == cause->site ? "" : call_text(result, wait->site).text,
                 advice_on_late_rank(search, cause, others).text);
 }

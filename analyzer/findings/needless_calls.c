@@ -4,7 +4,7 @@
 
 #include "analyzer/findings/rules.h"
 
-enum { TINY_BYTES = 256, FLOOD = 1000 };
+enum { TINY_BYTES = 256, FLOOD = 1000, FLOOD_PER_RANK = 100 };
 
 void find_busy_polling(struct search *search)
 {
@@ -39,6 +39,7 @@ void find_tiny_messages(struct search *search)
     /* More than this per message is waiting, which a profile cannot tell from transfer. */
     double most_each_s = result->has.messages ? 10e-6 : 0.5e-6;
     double cost_s = 0, all = 0, tiny = 0, completing_s = 0, most = 0;
+    double flood = fmax(FLOOD, FLOOD_PER_RANK * search->budget.ranks);
     uint32_t busiest = NONE;
     for (uint32_t site = 0; site < result->site_count; site++) {
         const struct volume *volume = &result->sites[site].volume;
@@ -51,7 +52,7 @@ void find_tiny_messages(struct search *search)
         double here = messages_under(volume, SIZE_CLASSES);
         double tiny_here = messages_under(volume, size_class_of(TINY_BYTES));
         all += here;
-        if (tiny_here < FLOOD)
+        if (tiny_here < flood)
             continue;
         tiny += tiny_here;
         cost_s += busy_s * tiny_here / here;
@@ -69,7 +70,7 @@ void find_tiny_messages(struct search *search)
     /* The receiving sites, and the waits for each message, are the same problem. */
     for (uint32_t site = 0; site < result->site_count; site++)
         if (class_at(result, site) == ROUTINE_POINT_TO_POINT &&
-            messages_under(&result->sites[site].volume, size_class_of(TINY_BYTES)) >= FLOOD &&
+            messages_under(&result->sites[site].volume, size_class_of(TINY_BYTES)) >= flood &&
             search->figures->sites[site].wait_s < cost_s)
             search->explained[site] = true;
     add_finding(

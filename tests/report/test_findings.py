@@ -136,6 +136,14 @@ def test_a_healthy_run_with_jitter_has_none(stats, trace, ranks):
     assert stats.json(path)["findings"] == [] and "Findings None" in stats.prose(path)
 
 
+def test_a_few_tiny_messages_on_each_of_many_ranks_are_no_flood(stats, trace):
+    story = Story(50, init_s=1e-6)
+    for _ in range(30):
+        story.all_work(10e-6)
+        story.shift(8)
+    assert stats.json(trace(story))["findings"] == []
+
+
 def test_a_run_that_only_starts_and_ends_has_none(stats, trace):
     story = Story(4, init_s=0.3)
     story.work(1, MS)
