@@ -90,7 +90,8 @@ static void report_star(struct search *search, const struct star *star, double c
                 (struct finding){star->inward ? "all_to_one" : "one_to_all", .cost_s = cost_s,
                                  .site = star->site, .rank = star->hub},
                 "%s ranks %s rank %u one by one, through %s (%s), which grows with the number of "
-                "ranks. Unless these are independent tasks, a collective would do it in logarithmic time: try %s.",
+                "ranks. Unless these are independent tasks, a collective would do it in "
+                "logarithmic time: try %s.",
                 count_text(star->spokes).text, verbs[star->one_sided][star->inward], star->hub,
                 call_text(search->result, star->site).text, cost_text(search, cost_s).text,
                 star->inward      ? "MPI_Gather or MPI_Reduce"
