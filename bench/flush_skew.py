@@ -79,7 +79,10 @@ def disturbed(bench: Bench, case: Case, mb_per_s: float) -> Figures:
 def disk_speed_for(bench: Bench, case: Case) -> float:
     run_s = bench.run(case.command, [bench.compile("ends.c", shared=True), bench.library],
                       inputs=case.inputs, environment={"MPITRACE_CONVERT": "later"})["run_s"]
-    return max(bench.journal_bytes()) / 1e6 / (SLOWDOWN * run_s)
+    # A first guess: ranks may or may not pause at the same time, so try it.
+    guess = sum(bench.journal_bytes()) / 1e6 / (SLOWDOWN * run_s)
+    paused_s = disturbed(bench, case, guess)["measured run_s"] - run_s
+    return guess * paused_s / ((SLOWDOWN - 1) * run_s)
 
 
 def correct(bench: Bench, case: Case) -> None:
@@ -107,7 +110,7 @@ def run_correction(bench: Bench) -> None:
     correct(bench, Case("1 MB halo exchange", [large, "halo"], "MPI_Wait", [0, 1]))
     lammps = applications.lammps(bench, 1000)
     if lammps:
-        correct(bench, Case("LAMMPS melt", lammps.command, "MPI", [0, 1], buffer="16K",
+        correct(bench, Case("LAMMPS melt", lammps.command, "MPI", [0, 1], buffer="64K",
                             inputs=lammps.inputs))
     else:
         print("\nLAMMPS melt skipped: it is not installed for this MPI")
