@@ -88,19 +88,21 @@ void find_repeated_barriers(struct search *search)
     for (uint32_t site = 0; site < result->site_count; site++) {
         const struct site_time *time = &search->figures->sites[site];
         double times = round(ratio((double)time->repeated_barriers, search->budget.ranks));
+        /* Each rank counts for itself, so a low share means that others do communicate there. */
+        if ((double)time->repeated_barriers < 0.6 * (double)result->sites[site].volume.calls)
+            continue;
         /* The fix is to delete a line, so a habit is worth naming at a lower cost. */
         if (times < 2 || !matters(search, time->repeated_barrier_s, times < 10 ? 0.02 : 0.001))
             continue;
-        add_finding(
-            search,
-            (struct finding){"repeated_barriers", .cost_s = time->repeated_barrier_s, .site = site,
-                             .rank = NONE},
-            "Back-to-back barriers: %s directly follows %s, %s times per rank (%s). With nothing "
-            "between them, one is enough.",
-            call_text(result, site).text,
-            time->previous_barrier_site == site
-                ? "another from the same place"
-                : call_text(result, time->previous_barrier_site).text,
-            count_text(times).text, cost_text(search, time->repeated_barrier_s).text);
+        add_finding(search,
+                    (struct finding){"repeated_barriers", .cost_s = time->repeated_barrier_s,
+                                     .site = site, .rank = NONE},
+                    "Back-to-back barriers: %s directly follows %s, %s times per rank (%s). One is "
+                    "enough, unless they guard a store to a window, a coarray or shared memory.",
+                    call_text(result, site).text,
+                    time->previous_barrier_site == site
+                        ? "another from the same place"
+                        : call_text(result, time->previous_barrier_site).text,
+                    count_text(times).text, cost_text(search, time->repeated_barrier_s).text);
     }
 }

@@ -144,6 +144,16 @@ def test_a_few_tiny_messages_on_each_of_many_ranks_are_no_flood(stats, trace):
     assert stats.json(trace(story))["findings"] == []
 
 
+def test_barriers_around_a_quick_message_are_not_repeated(stats, trace):
+    story = Story(4, init_s=MS)
+    for _ in range(STEPS):
+        story.all_work(MS / 4)
+        story.collective("MPI_Barrier", 30)
+        story.receive(story.send(0, 1))
+        story.collective("MPI_Barrier", 31)
+    assert stats.json(trace(story))["findings"] == []
+
+
 def test_a_run_that_only_starts_and_ends_has_none(stats, trace):
     story = Story(4, init_s=0.3)
     story.work(1, MS)
