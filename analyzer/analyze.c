@@ -127,7 +127,8 @@ static void do_job(void *context, unsigned worker, uint32_t job)
     struct study *study = context;
     const struct trace *trace = study->trace;
     if (job == MEASURE_MEASURED) {
-        study->of_measured = measure_timeline(trace, &trace->measured, study->measures_in_detail);
+        study->of_measured = measure_timeline(
+            trace, &trace->measured, study->measures_in_detail ? DEPTH_CAUSES : DEPTH_WAITS);
     } else if (job == IDEALISE_MEASURED && study->measures_in_detail) {
         study->ideal_wall = ideal_wall_of(trace, study->base, &study->dropped_dependencies);
     } else if (!study->must_correct) {
@@ -137,9 +138,9 @@ static void do_job(void *context, unsigned worker, uint32_t job)
     } else if (job == REPLAY_CAUTIOUS) {
         study->cautious = replay_corrected(trace, study->base, study->typical, true);
     } else if (job == MEASURE_CORRECTED) {
-        study->of_corrected = measure_timeline(trace, &study->corrected, true);
+        study->of_corrected = measure_timeline(trace, &study->corrected, DEPTH_CAUSES);
     } else if (job == MEASURE_CAUTIOUS) {
-        study->of_cautious = measure_timeline(trace, &study->cautious, false);
+        study->of_cautious = measure_timeline(trace, &study->cautious, DEPTH_TOTALS);
         timeline_free(&study->cautious);
     } else if (job == IDEALISE_CORRECTED) {
         study->corrected_ideal_wall = ideal_wall_of(trace, &study->corrected, NULL);

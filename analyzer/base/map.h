@@ -25,7 +25,7 @@ struct map {
 
 static inline uint64_t pair_of(uint32_t high, uint32_t low)
 {
-    return (uint64_t)high << 32 | low;
+    return high * (UINT64_C(1) << 32) + low;
 }
 
 static inline struct key key_of(uint64_t a, uint64_t b, uint64_t c)

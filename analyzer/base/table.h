@@ -20,7 +20,7 @@ struct table {
     union {                                                                                        \
         struct table raw;                                                                          \
         struct {                                                                                   \
-            type *at;                                                                              \
+            __typeof__(type) *at;                                                                  \
             size_t count;                                                                          \
         };                                                                                         \
     }

@@ -121,7 +121,7 @@ void decide_strength(const struct trace *trace, const struct protocol *protocol,
 {
     struct dependency *dependency = &found->dependency;
     enum need need = NEED_POSTED_RECEIVE;
-    while (kinds[need] != dependency->kind)
+    while (need + 1 < NEEDS && kinds[need] != dependency->kind)
         need++;
     dependency->strength = strength_for(protocol, need, dependency->size_class);
     if (dependency->strength == STRENGTH_SOFT &&

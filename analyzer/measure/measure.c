@@ -61,10 +61,12 @@ struct span measure_wall(const struct trace *trace, const struct timeline *timel
 }
 
 struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
-                                    bool with_causes)
+                                    enum depth depth)
 {
+    bool with_causes = depth == DEPTH_CAUSES;
     struct view view = {.trace = trace,
                         .timeline = timeline,
+                        .depth = depth,
                         .windows =
                             allocate(trace->definitions.locations.count, sizeof(struct span)),
                         .tallies = allocate(trace->workers, sizeof(struct tally))};

@@ -11,6 +11,12 @@ void measure_volume(struct trace *trace);
 void measure_pauses(struct trace *trace);
 void measure_endings(struct trace *trace);
 
+enum depth {
+    DEPTH_TOTALS, /* the rows of waits do not say who was late */
+    DEPTH_WAITS,
+    DEPTH_CAUSES /* and the critical path */
+};
+
 struct measurement {
     struct tally rows; /* on the leader */
     struct span wall;
@@ -18,7 +24,7 @@ struct measurement {
 };
 
 struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
-                                    bool with_causes);
+                                    enum depth depth);
 /* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
 struct span measure_wall(const struct trace *trace, const struct timeline *timeline);
 

@@ -27,6 +27,7 @@ struct place_sums {
 struct view {
     const struct trace *trace;
     const struct timeline *timeline;
+    enum depth depth;
     struct span *windows;          /* by location; empty for a rank that is not selected */
     struct tally *tallies;         /* by worker */
     TABLE(struct place_sums) sums; /* by place */

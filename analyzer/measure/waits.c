@@ -38,7 +38,8 @@ static ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
-    struct origin late = origin_of(trace, view->timeline, late_node);
+    struct origin late =
+        origin_of(trace, view->timeline, view->depth == DEPTH_TOTALS ? last : late_node);
     struct span stretch = {pass->window.enter,
                            earlier_of(pass->window.leave, spans[late_node].enter)};
     ticks total = 0;
