@@ -10,9 +10,9 @@ enum { MOST_OF_A_KIND = 3 };
 
 /* The more specific rules come first, so that the general ones can pass over what those explain. */
 static void (*const rules[])(struct search *) = {
-    find_deadlock,      find_serial_chains,     find_hubs,      find_busy_polling,
-    find_tiny_messages, find_repeated_barriers, find_late_rank, find_load_imbalance,
-    find_long_waits,    find_slow_calls};
+    find_deadlock,       find_crash,         find_serial_chains,     find_hubs,
+    find_busy_polling,   find_tiny_messages, find_repeated_barriers, find_late_rank,
+    find_load_imbalance, find_long_waits,    find_slow_calls};
 
 bool matters(const struct search *search, double cost_s, double share)
 {
@@ -54,10 +54,16 @@ void add_finding(struct search *search, struct finding finding, const char *form
     found->items[found->count++] = finding;
 }
 
+/* What ended the run comes before what slowed it. */
+static int gravity(const struct finding *finding)
+{
+    return strcmp(finding->kind, "deadlock") == 0 ? 2 : strcmp(finding->kind, "crash") == 0;
+}
+
 static int by_cost(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    int order = (strcmp(b->kind, "deadlock") == 0) - (strcmp(a->kind, "deadlock") == 0);
+    int order = gravity(b) - gravity(a);
     if (!order)
         order = (a->cost_s < b->cost_s) - (a->cost_s > b->cost_s);
     return order ? order : strcmp(a->text, b->text);

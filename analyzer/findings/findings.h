@@ -22,4 +22,10 @@ struct findings {
 struct findings find_problems(const struct result *result, const struct figures *figures);
 void findings_free(struct findings *findings);
 
+/* Time in a call whose other end a filter hid may be waiting, so the caller may be a victim. */
+static inline bool may_be_hidden_wait(const struct result *result, const struct cause *cause)
+{
+    return cause->in_call && result->messages.hidden > 0;
+}
+
 #endif

@@ -34,6 +34,7 @@ void find_serial_chains(struct search *search)
 struct others {
     double mean_s;
     double spread_s;
+    double most_s;
 };
 
 static struct others others_than(const struct search *search, uint32_t rank)
@@ -48,7 +49,7 @@ static struct others others_than(const struct search *search, uint32_t rank)
         most_s = fmax(most_s, useful_s);
         count++;
     }
-    return (struct others){ratio(sum_s, count), count > 0 ? most_s - least_s : 0};
+    return (struct others){ratio(sum_s, count), count > 0 ? most_s - least_s : 0, most_s};
 }
 
 static bool is_often_waited_for(const struct figures *figures, uint32_t rank)
@@ -110,7 +111,12 @@ void find_late_rank(struct search *search)
     while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
         cause++;
 
-    if (cause->in_call && cause->site != NONE && search->explained[cause->site])
+    if (may_be_hidden_wait(result, cause) ||
+        (cause->in_call && cause->site != NONE && search->explained[cause->site]))
+        return;
+    /* Above the mean but level with others, as a worker is beside an idle master. */
+    double useful_s = figures->ranks[rank].share.useful_s;
+    if (!cause->in_call && useful_s >= 1.05 * others.mean_s && useful_s < 1.05 * others.most_s)
         return;
     search->late_rank = rank;
     add_finding(search,

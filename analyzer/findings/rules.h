@@ -32,6 +32,7 @@ static inline enum routine_class class_at(const struct result *result, size_t si
     return result->routines[result->sites[site].routine].class;
 }
 
+void find_crash(struct search *search);
 void find_deadlock(struct search *search);
 void find_serial_chains(struct search *search);
 void find_hubs(struct search *search);

@@ -12,6 +12,7 @@ mpitrace_stats_SOURCES = \
     analyzer/cli/values.h \
     analyzer/findings/budget.c \
     analyzer/findings/budget.h \
+    analyzer/findings/crash.c \
     analyzer/findings/deadlock.c \
     analyzer/findings/findings.c \
     analyzer/findings/findings.h \

@@ -58,6 +58,15 @@ static void add_trust(const struct page *page)
         ->doubtful = trust.level != TRUST_BOTH;
 }
 
+/* Some tracers leave MPI_Init and MPI_Finalize out, and then nothing tells how a run ended. */
+static bool has_startup(const struct result *result)
+{
+    for (size_t i = 0; i < result->routine_count; i++)
+        if (result->routines[i].class == ROUTINE_STARTUP)
+            return true;
+    return false;
+}
+
 void add_title(const struct page *page)
 {
     const struct result *result = page->result;
@@ -76,9 +85,10 @@ void add_title(const struct page *page)
                      counted(run->ranks, "rank").text, result->node_count ? " on " : "",
                      result->node_count ? counted((double)result->node_count, "node").text : "",
                      seconds_text(page->figures->wall_s).text,
-                     windowed        ? "selected"
-                     : run->complete ? "from MPI_Init to MPI_Finalize"
-                                     : "recorded of an incomplete run",
+                     windowed               ? "selected"
+                     : run->complete        ? "from MPI_Init to MPI_Finalize"
+                     : !has_startup(result) ? "recorded"
+                                            : "recorded of an incomplete run",
                      start_text(page).text);
         add_selection(page);
         add_trust(page);
@@ -168,6 +178,8 @@ static void add_blame(const struct page *page)
         all_s += figures->ranks[i].root_cause_s;
     while (cause->rank != rank && cause + 1 < figures->causes + figures->cause_count)
         cause++;
+    if (may_be_hidden_wait(page->result, cause))
+        return;
     double share = ratio(figures->ranks[rank].root_cause_s, all_s);
     SAY(page, "Whose fault: %s %u causes %s of the waiting, most %s %s.",
         share >= fmax(0.1, 1.4 / ranks) ? "rank" : "no one rank's; rank", rank,
@@ -186,6 +198,9 @@ void add_summary(const struct page *page)
             "Not counted here: start-up (MPI_Init) %s and shutdown (MPI_Finalize) %s per rank.",
             seconds_text(ratio(budget->startup_s, budget->ranks)).text,
             seconds_text(ratio(budget->shutdown_s, budget->ranks)).text);
+    /* These speak of the calls that returned, which are then not the story. */
+    if (stuck_s(page) > 0.5 * budget->total_s)
+        return;
     if (page->figures->has_efficiency)
         SAY(page, "Parallel efficiency %s = load balance %s x serialisation %s x transfer %s.",
             percent_text(efficiency->parallel).text, percent_text(efficiency->load_balance).text,
