@@ -22,10 +22,16 @@ struct findings {
 struct findings find_problems(const struct result *result, const struct figures *figures);
 void findings_free(struct findings *findings);
 
-/* Time in a call whose other end a filter hid may be waiting, so the caller may be a victim. */
+/* Whether some call's partner is hidden or lost, so that its time may be waiting unseen. */
+static inline bool has_unseen_partners(const struct result *result)
+{
+    const struct messages *messages = &result->messages;
+    return messages->hidden || messages->unmatched_receives || messages->incomplete_collectives;
+}
+
 static inline bool may_be_hidden_wait(const struct result *result, const struct cause *cause)
 {
-    return cause->in_call && result->messages.hidden > 0;
+    return cause->in_call && has_unseen_partners(result);
 }
 
 #endif

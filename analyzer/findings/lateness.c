@@ -155,6 +155,9 @@ void find_load_imbalance(struct search *search)
         double cost_s = collective_wait_s(search->figures, site, &wait);
         if (!wait || !matters(search, cost_s - search->knock_on_s, 0.05))
             continue;
+        if (search->figures->cause_count && search->figures->causes->rank == wait->late_rank &&
+            may_be_hidden_wait(result, search->figures->causes))
+            continue;
         double share = ratio(wait->late_rank_s, wait->time_s);
         bool one_rank = share >= fmax(0.6, 1.5 / result->run.ranks);
         if (search->late_rank != NONE &&

@@ -15,6 +15,17 @@ static const char *advice_on(enum routine_class class)
     }
 }
 
+/* Time in a communicating call that an ideal network would keep is a partner's lateness. */
+static bool is_transfer_time(const struct search *search, enum routine_class class, double cost_s)
+{
+    if (class == ROUTINE_IO || class == ROUTINE_OTHER)
+        return true;
+    const struct figures *figures = search->figures;
+    return !has_unseen_partners(search->result) &&
+           (!figures->has_efficiency ||
+            cost_s <= 2 * (1 - figures->efficiency.transfer) * search->budget.total_s);
+}
+
 void find_slow_calls(struct search *search)
 {
     const struct result *result = search->result;
@@ -22,6 +33,7 @@ void find_slow_calls(struct search *search)
         const struct site_time *time = &search->figures->sites[site];
         double cost_s = time->time_s - time->wait_s;
         if (search->explained[site] || !matters(search, cost_s, 0.25) ||
+            !is_transfer_time(search, class_at(result, site), cost_s) ||
             starts_or_ends_mpi(&result->routines[result->sites[site].routine]))
             continue;
         add_finding(search,

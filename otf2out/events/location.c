@@ -48,8 +48,11 @@ static uint64_t pass_time(struct location *location, uint64_t gap_ticks)
 static void drop_item(struct location *location)
 {
     location->definitions->facts.lost = true;
+    /* Before any event, the rank's first clock reading stands in for the time. */
+    uint64_t ticks = location->first_ticks ? location->written_ticks
+                                           : location->definitions->facts.first_sample.ticks;
     if (!location->marked_lost)
-        timeline_write_marker(location, MARKER_LOST, location->written_ticks);
+        timeline_write_marker(location, MARKER_LOST, ticks);
     location->marked_lost = true;
 }
 

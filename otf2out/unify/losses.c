@@ -137,7 +137,7 @@ void job_describe_losses(const struct job *job, char *text, size_t capacity)
     if (list_ranks(job, is_damaged, NULL, text, capacity))
         text_append(text, capacity,
                     "journal damaged in %" PRIu64 " place%s; %" PRIu64
-                    " bytes are lost, with the events that depend on them\n",
+                    " bytes are lost, and with them up to 32 KiB of events that follow\n",
                     damages, damages == 1 ? "" : "s", damaged_bytes);
     if (list_ranks(job, has_bad_items, NULL, text, capacity))
         text_append(text, capacity, "some records are missing or make no sense\n");

@@ -2,6 +2,7 @@
 import fcntl
 import os
 import random
+import re
 import resource
 import shlex
 import signal
@@ -10,8 +11,8 @@ import subprocess
 
 import pytest
 
-from otf2out.journals import (ABORT, DEFINITIONS, EXIT, SECOND, SIGNAL, Journal, chunk, convert,
-                              long_journal, printed, recover, ring)
+from otf2out.journals import (ABORT, DEFINITIONS, EVENTS, EXIT, SECOND, SIGNAL, Journal, chunk,
+                              convert, long_journal, printed, recover, ring)
 from support.archive import Archive, validate
 
 WHOLE = ["trace", "trace.def", "trace.otf2"]
@@ -136,6 +137,16 @@ def test_a_damaged_chunk_costs_the_rest_of_its_block(build, tmp_path, damaged, l
     assert steps(archive, 0) == [*range(lost.start), None, *range(lost.stop, 20)]
     assert f"damaged in 1 place; {len(journal.chunks[damaged])} bytes" in archive.losses
     assert listing(tmp_path / "journal") == ["rank-0.journal"]
+
+
+def test_losing_a_ranks_first_events_leaves_the_runs_start_alone(build, tmp_path):
+    journals = [journal.end() for journal in ring(2)]
+    first = [data[10] for data in journals[1].chunks].index(EVENTS)
+    journals[1].chunks[first] = journals[1].chunks[first][:-1] + b"\xee"
+    archive = convert(build, tmp_path, *journals)
+    assert steps(archive, 1)[0] is None
+    clock = subprocess.check_output(["otf2-print", "-G", tmp_path / "trace.otf2"], text=True)
+    assert int(re.search(r"Global Offset: (\d+)", clock)[1]) >= journals[0].start
 
 
 def test_calls_whose_definitions_were_lost(build, tmp_path):

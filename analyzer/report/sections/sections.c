@@ -76,7 +76,7 @@ static const char *lacks_correction(const struct page *page)
 
 static const char *lacks_last_calls(const struct page *page)
 {
-    return trace_lacks(page, page->result->last_call_count, "every rank reached MPI_Finalize");
+    return trace_lacks(page, page->result->last_call_count, "no rank was left in mid-run");
 }
 
 static const char *lacks_estimate(const struct page *page)
