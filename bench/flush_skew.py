@@ -1,4 +1,4 @@
-"""A slow disk: how little background flushing disturbs, and how well a disturbed run is corrected."""
+"""A slow disk: how little background flushing disturbs, and how good the correction is."""
 from __future__ import annotations
 
 from dataclasses import dataclass, field

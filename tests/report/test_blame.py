@@ -47,5 +47,5 @@ def test_a_rank_that_waits_for_a_hidden_send_is_not_blamed(build, stats, tmp_pat
         story.collective("MPI_Barrier")
     directory = story.save(build, tmp_path)
     assert stats.json(directory)["messages"]["hidden"] == 20
-    assert [kind for kind, rank in kinds(stats, directory) if rank == 1 or kind == "slow_call"] == []
+    assert not any(rank == 1 or kind == "slow_call" for kind, rank in kinds(stats, directory))
     assert "Whose fault: rank 1" not in stats.text(directory)
