@@ -1,0 +1,61 @@
+"""Runs the commands that the README and the guide show, against the installed package."""
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.build import LOCAL_MPI, TIMEOUT_S
+from support.programs import SOURCES, output_of
+
+ROOT = SOURCES.parents[1]
+
+
+def console_steps(page):
+    """Each `$ command` of the page's console blocks, with the output shown below it."""
+    text = (ROOT / page).read_text()
+    return [step for block in re.findall(r"(?ms)^```console\n(.*?)^```", text)
+            for step in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)]
+
+
+@pytest.mark.parametrize("page", ["README.md", "doc/guide.md"])
+def test_commands_work_and_print_what_is_shown(build, programs, tmp_path, page):
+    if build.flavour != "openmpi" or programs.sanitizer_runtime:
+        pytest.skip("the manual's commands are Open MPI's, without a sanitizer")
+    output_of("make", "-C", build.directory, "install", f"DESTDIR={tmp_path}/root",
+              env={**os.environ, "MAKEFLAGS": ""})
+    (library,) = tmp_path.glob("root/**/libmpitrace.so")
+    (stats,) = tmp_path.glob("root/**/mpitrace-stats")
+    for name, setting in {"mpicc": "mpicc", "mpirun": "mpiexec"}.items():
+        real = shutil.which(build.settings[setting])
+        (stats.parent / name).write_text(f'#!/bin/sh\nexec {real} "$@"')
+        (stats.parent / name).chmod(0o755)
+    shutil.copy(ROOT / "doc/example/pairs.c", tmp_path)
+    environment = {**os.environ, **LOCAL_MPI, "PATH": f"{stats.parent}:{os.environ['PATH']}",
+                   "OMPI_MCA_rmaps_base_oversubscribe": "1", "LIBRARY_PATH": str(library.parent),
+                   "LD_LIBRARY_PATH": str(library.parent)}
+    steps = console_steps(page)
+    assert len(steps) >= 4
+    for command, shown in steps:
+        printed = output_of("timeout", TIMEOUT_S, "bash", "-ec", f"exec 2>&1; {command}",
+                            cwd=tmp_path, env=environment, stdin=subprocess.DEVNULL)
+        # Times differ from run to run; the result and the source lines do not.
+        for fact in re.findall(r"energy \d+|pairs\.c:\d+|mpitrace: wrote a \w+", shown):
+            assert fact in printed, command
+
+
+def test_links_between_pages_lead_somewhere():
+    links = [(page, target) for page in [ROOT / "README.md", *ROOT.glob("doc/*.md")]
+             for target in re.findall(r"\]\(([^)#:]+)[^):]*\)", page.read_text())]
+    assert links
+    assert [(page.name, target) for page, target in links
+            if not (page.parent / target).exists()] == []
+
+
+def test_every_setting_is_in_the_manual():
+    table = (ROOT / "pmpi/run/settings.c").read_text()
+    settings = {f"MPITRACE_{name}" for name in re.findall(r'\{"(\w+)", read_', table)}
+    assert "MPITRACE_BUFFER" in settings
+    for page in ("doc/settings.md", "doc/mpitrace.7"):
+        assert set(re.findall(r"MPITRACE_[A-Z_]+", (ROOT / page).read_text())) == settings
