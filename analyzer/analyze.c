@@ -189,7 +189,7 @@ static struct result *summarize(const struct study *study, const struct tally *f
     if (study->must_correct) {
         summarize_figures(trace, &study->of_corrected, result, &result->corrected);
         summarize_efficiency(trace, study->corrected_ideal_wall, result, &result->corrected);
-        summarize_uncertainty(trace, &study->of_cautious, result);
+        summarize_uncertainty(trace, &study->of_cautious, study->mended.stretch, result);
     } else {
         result->corrected = result->measured;
     }

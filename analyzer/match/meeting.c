@@ -28,7 +28,7 @@ static void tie(struct meeting *meeting, const struct operation_record *member, 
                 uint8_t kind, enum strength strength, uint8_t flags)
 {
     if ((member->flags & OP_NONBLOCKING) && kind < WAIT_KINDS) {
-        kind = WAIT_AT_NONBLOCKING;
+        kind = kind == WAIT_LATE_PARTNER ? DEPENDS_UNNAMED : WAIT_AT_NONBLOCKING;
         flags = 0;
     }
     if (source != NONE)
@@ -217,6 +217,7 @@ static bool has_payload(const struct meeting *meeting)
 
 static void tie_collective(struct meeting *meeting)
 {
+    uint8_t held = has_payload(meeting) ? WAIT_LATE_PARTNER : DEPENDS_UNNAMED;
     switch (meeting->members[0]->detail) {
     case OTF2_COLLECTIVE_OP_BARRIER:
         tie_all_to_all(meeting, WAIT_AT_BARRIER);
@@ -226,18 +227,18 @@ static void tie_collective(struct meeting *meeting)
     case OTF2_COLLECTIVE_OP_SCATTER:
     case OTF2_COLLECTIVE_OP_SCATTERV:
         tie_to_root(meeting);
-        tie_by_overlap(meeting, DEPENDS_UNNAMED, NEVER_HARD);
+        tie_by_overlap(meeting, held, NEVER_HARD);
         break;
     case OTF2_COLLECTIVE_OP_REDUCE:
     case OTF2_COLLECTIVE_OP_GATHER:
     case OTF2_COLLECTIVE_OP_GATHERV:
         tie_root_to_others(meeting);
-        tie_by_overlap(meeting, DEPENDS_UNNAMED, NEVER_HARD);
+        tie_by_overlap(meeting, held, NEVER_HARD);
         break;
     case OTF2_COLLECTIVE_OP_SCAN:
     case OTF2_COLLECTIVE_OP_EXSCAN:
         tie_to_lower_ranks(meeting);
-        tie_by_overlap(meeting, DEPENDS_UNNAMED, NEVER_HARD);
+        tie_by_overlap(meeting, held, NEVER_HARD);
         break;
     case OTF2_COLLECTIVE_OP_ALLTOALLV:
     case OTF2_COLLECTIVE_OP_ALLTOALLW:

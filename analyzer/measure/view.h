@@ -64,10 +64,12 @@ static inline struct span intersection_of(struct span a, struct span b)
     return (struct span){later_of(a.enter, b.enter), earlier_of(a.leave, b.leave)};
 }
 
+/* A call may wait for one node, and then be held further by another. */
 struct found_wait {
     uint32_t first; /* the call, or the start of the polling loop that it ends */
-    uint32_t late;  /* NONE if it did not wait */
+    uint32_t late;  /* NONE if there is no wait of any kind but WAIT_LATE_PARTNER */
     enum wait_kind kind;
+    uint32_t last; /* the node that ended all its waiting, or NONE */
 };
 
 struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,

@@ -55,11 +55,11 @@ static struct call_times times_of(const struct trace *trace, const struct timeli
                                .time_s =
                                    seconds_of(trace, (uint64_t)time_in(trace, timeline, call)),
                                .late_rank = NONE};
-    if (wait.late != NONE) {
-        struct span until = {0, spans[wait.late].enter};
+    if (wait.last != NONE) {
+        struct span until = {0, spans[wait.last].enter};
         times.wait_s = seconds_of(trace, (uint64_t)time_within(trace, timeline, call, until));
-        times.wait_kind = wait.kind;
-        times.late_rank = rank_of_location(trace, origin_of(trace, timeline, wait.late).location);
+        times.wait_kind = wait.last == wait.late ? wait.kind : WAIT_LATE_PARTNER;
+        times.late_rank = rank_of_location(trace, origin_of(trace, timeline, wait.last).location);
     }
     return times;
 }

@@ -1,19 +1,32 @@
 /* Which call waited, how long, and for whom. doc/metrics.md has the definitions. */
 #include "analyzer/measure/view.h"
 
+/* Whether a node that came during a call, without being its named wait, is taken to have held it.
+ */
+static bool holds(const struct dependency *dependency)
+{
+    if (dependency->kind == WAIT_LATE_PARTNER)
+        return true;
+    return dependency->strength <= STRENGTH_DOUBTFUL && dependency->kind != DEPENDS_UNNAMED;
+}
+
 struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,
                             uint32_t call)
 {
-    struct found_wait wait = {.first = call, .late = NONE};
+    struct found_wait wait = {.first = call, .late = NONE, .last = NONE};
     while (trace->calls.at[wait.first - 1].flags & CALL_IN_LOOP)
         wait.first--;
     const struct span *spans = timeline->spans.at;
-    const struct dependency *latest = NULL, *latest_receiver = NULL;
+    const struct dependency *latest = NULL, *latest_receiver = NULL, *holder = NULL;
     FOR_DEPENDENCIES (dependency, trace, call) {
         ticks came = spans[dependency->source].enter;
-        if (dependency->kind >= WAIT_KINDS || came <= spans[wait.first].enter)
+        if (came <= spans[wait.first].enter)
             continue;
         bool in_time = came <= spans[call].leave;
+        if (in_time && holds(dependency) && binds_later(trace, timeline, dependency, holder))
+            holder = dependency;
+        if (dependency->kind >= WAIT_KINDS || dependency->kind == WAIT_LATE_PARTNER)
+            continue;
         if (dependency->kind == WAIT_LATE_RECEIVER) {
             if (in_time && binds_later(trace, timeline, dependency, latest_receiver))
                 latest_receiver = dependency;
@@ -25,22 +38,24 @@ struct found_wait find_wait(const struct trace *trace, const struct timeline *ti
     if (!latest && latest_receiver && !(place_of(trace, call)->traits & TRAIT_SENDRECV))
         latest = latest_receiver;
     if (latest) {
-        wait.late = latest->source;
+        wait.late = wait.last = latest->source;
         wait.kind = trace->calls.at[call].flags & CALL_POLL ? WAIT_IN_POLLING : latest->kind;
     }
+    if (holder && (!latest || spans[holder->source].enter > spans[latest->source].enter))
+        wait.last = holder->source;
     return wait;
 }
 
 /* Each poll of a loop is charged its own time up to the moment that the partner came. */
 static ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_kind kind,
-                    uint32_t late_node)
+                    ticks since, uint32_t late_node)
 {
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
     struct origin late =
         origin_of(trace, view->timeline, view->depth == DEPTH_TOTALS ? last : late_node);
-    struct span stretch = {pass->window.enter,
+    struct span stretch = {later_of(pass->window.enter, since),
                            earlier_of(pass->window.leave, spans[late_node].enter)};
     ticks total = 0;
     struct row *row = NULL;
@@ -67,22 +82,26 @@ ticks measure_wait(struct pass *pass, uint32_t call)
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
     struct found_wait wait = find_wait(trace, view->timeline, call);
-    ticks counted = 0;
+    ticks counted = 0, came = 0;
     if (wait.late != NONE) {
-        ticks came = spans[wait.late].enter;
-        counted = charge(pass, wait.first, call, wait.kind, wait.late);
-        if (view->waits.count)
-            view->waits.at[call] = (struct waiting){.time = earlier_of(came, spans[call].leave) -
-                                                            spans[wait.first].enter,
-                                                    .counted = counted,
-                                                    .late = wait.late,
-                                                    .kind = wait.kind};
+        came = spans[wait.late].enter;
+        counted = charge(pass, wait.first, call, wait.kind, 0, wait.late);
         if (counted && wait.kind == WAIT_LATE_SENDER && pass->oldest_pending < came) {
             struct row *row = TALLY(pass->tally, TOPIC_WRONG_ORDER, pass->rank);
             row->sum[0] += (uint64_t)counted;
             row->sum[1]++;
         }
     }
+    if (wait.last != wait.late) {
+        wait.kind = WAIT_LATE_PARTNER;
+        counted += charge(pass, wait.first, call, wait.kind, came, wait.last);
+    }
+    if (wait.last != NONE && view->waits.count)
+        view->waits.at[call] = (struct waiting){
+            .time = earlier_of(spans[wait.last].enter, spans[call].leave) - spans[wait.first].enter,
+            .counted = counted,
+            .late = wait.last,
+            .kind = wait.kind};
     FOR_DEPENDENCIES (dependency, trace, call)
         if (dependency->kind == WAIT_LATE_SENDER)
             pass->oldest_pending =

@@ -13,7 +13,7 @@
 
 #define NONE UINT32_MAX
 
-/* A call has at most one wait, so the kinds add up. */
+/* No moment of a call counts for two waits, so the kinds add up. */
 enum wait_kind {
     WAIT_LATE_SENDER,
     WAIT_LATE_RECEIVER,
@@ -34,7 +34,8 @@ enum wait_kind {
     WAIT_LATE_POST,
     WAIT_EARLY_WAIT,
     WAIT_LOCK_CONTENTION,
-    WAIT_AT_FINALIZE, /* lies outside wall_s */
+    WAIT_LATE_PARTNER, /* what the definitions of the others leave out */
+    WAIT_AT_FINALIZE,  /* lies outside wall_s */
     WAIT_KINDS
 };
 
@@ -96,8 +97,8 @@ struct site_time {
     double time_s;
     double wait_s;
     double empty_poll_s; /* the part of time_s in polls that found nothing */
-    /* Barriers here that directly followed another on the same communicator, with no
-     * communication and next to no work between them on any rank. */
+    /* Barriers here that directly followed another on the same communicator, and to which all
+     * ranks were back at once. */
     uint64_t repeated_barriers; /* calls */
     double repeated_barrier_s;
     uint32_t previous_barrier_site;

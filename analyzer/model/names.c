@@ -23,6 +23,7 @@ const struct wait_kind_info wait_kinds[WAIT_KINDS] = {
     [WAIT_LATE_POST] = {"late_post", "late post", false},
     [WAIT_EARLY_WAIT] = {"early_wait", "early wait", false},
     [WAIT_LOCK_CONTENTION] = {"lock_contention", "lock contention", false},
+    [WAIT_LATE_PARTNER] = {"late_partner", "late partner", false},
     [WAIT_AT_FINALIZE] = {"wait_at_finalize", "wait at finalize", true},
 };
 

@@ -38,6 +38,7 @@ static void count_events(struct reading *reading, uint64_t events)
 static void read_local_definitions(struct reader *reader, OTF2_Reader *archive, OTF2_LocationRef id)
 {
     uint64_t bytes = archive_file_bytes(&reader->definitions->archive, "/%" PRIu64 ".def", id);
+    reader->local_definition_files += bytes > 0;
     if (bytes == 0 || OTF2_Reader_OpenDefFiles(archive) != OTF2_SUCCESS)
         return;
     OTF2_DefReader *source = OTF2_Reader_GetDefReader(archive, id);
@@ -93,7 +94,10 @@ static uint64_t read_location(struct reading *reading, struct reader *reader, ui
     uint64_t bytes = archive_file_bytes(&reader->definitions->archive, "/%" PRIu64 ".evt", def->id);
     OTF2_Reader *archive = bytes ? archive_open(&reader->definitions->archive) : NULL;
     if (archive) {
+        uint64_t files = reader->local_definition_files;
         events = read_file(reading, reader, archive, def->id, bytes);
+        reader->problems[PROBLEM_NO_LOCAL_DEFINITIONS] +=
+            thread->called_mpi && files == reader->local_definition_files;
         reader->problems[PROBLEM_EVENTS_CUT] += reader->damaged || events < def->declared_events;
         OTF2_Reader_Close(archive);
     } else {
@@ -127,6 +131,7 @@ static void read_unit(void *context, unsigned worker, uint32_t unit)
     }
     *reader->own = (struct own_rank){reader->operations.count, 0, first, NONE, NONE};
     reader->lost_at = 0;
+    reader->local_definition_files = 0;
     memset(reader->problems, 0, sizeof reader->problems);
 
     uint64_t events = 0, callers = 0;
@@ -143,6 +148,7 @@ static void read_unit(void *context, unsigned worker, uint32_t unit)
     struct row *row = TALLY(tally, TOPIC_RANK, reader->rank);
     row->sum[0] += events;
     row->sum[1] += callers;
+    row->sum[3] += reader->local_definition_files;
     row->sum[2] += reader->rank != NONE && trace->ranks[unit].shutdown != NONE;
     for (int problem = 0; problem < PROBLEMS; problem++)
         note_problem(tally, problem, reader->rank, reader->problems[problem]);

@@ -50,6 +50,7 @@ struct reader {
     struct map sides;     /* intercommunicators, to the group that is remote from here */
     ticks lost_at;        /* or 0 */
     uint64_t problems[PROBLEMS];
+    uint64_t local_definition_files;
 
     /* Of the location being read. */
     uint32_t location;

@@ -124,7 +124,11 @@ static void add_tasks(struct schedule *schedule)
         uint32_t first = trace->threads[location].first_call;
         *TABLE_PUSH(&schedule->tasks) = (struct task){.node = first + 1};
         if (first < trace->threads[location].end_call) {
-            schedule->spans[first] = schedule->replay->base->spans.at[first];
+            const ticks *head_starts = schedule->replay->head_starts;
+            uint32_t rank = rank_of_location(trace, location);
+            ticks start = advanced(schedule->replay->base->spans.at[first].enter,
+                                   head_starts && rank != NONE ? head_starts[rank] : 0);
+            schedule->spans[first] = (struct span){start, start};
             announce(schedule, first);
         }
     }

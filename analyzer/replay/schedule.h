@@ -21,9 +21,10 @@ struct replay {
     struct timeline out;
     TABLE(bool) dropped; /* by dependency, once one has closed a cycle */
 
-    enum strength weakest;   /* of the dependencies that the rules look at */
-    bool follows_violations; /* and whether those count that begin after the call has ended */
-    uint32_t loop_mask;      /* a call whose flags under this mask are CALL_IN_LOOP starts a loop */
+    const ticks *head_starts; /* by rank: how far its first events move; or NULL */
+    enum strength weakest;    /* of the dependencies that the rules look at */
+    bool follows_violations;  /* and whether those count that begin after the call has ended */
+    uint32_t loop_mask; /* a call whose flags under this mask are CALL_IN_LOOP starts a loop */
     /* The new length of the gap before a call. */
     ticks (*gap)(struct replay *replay, uint32_t location, uint32_t call);
     /* Given the new entry of the step's first call and of the last one's sources, sets the rest. */

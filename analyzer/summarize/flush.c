@@ -52,18 +52,24 @@ static double distance(const double *a, const double *b, uint32_t ranks)
 }
 
 void summarize_uncertainty(const struct trace *trace, const struct measurement *cautious,
-                           struct result *result)
+                           ticks clock_doubt, struct result *result)
 {
     struct result *scratch = result_new();
     struct figures *corrected = &result->corrected, *other = &scratch->corrected;
     summarize_tables(trace, scratch);
     summarize_figures(trace, cautious, scratch, other);
-    corrected->wall_uncertainty_s = fabs(other->wall_s - corrected->wall_s);
+    /* What mending added to one call may belong anywhere before it. */
+    double clock_s = seconds_of(trace, (uint64_t)clock_doubt);
+    corrected->wall_uncertainty_s = fabs(other->wall_s - corrected->wall_s) + clock_s;
     for (size_t i = 0; i < result->routine_count; i++)
         corrected->routines[i].uncertainty_s =
-            distance(corrected->routines[i].by_rank, other->routines[i].by_rank, result->run.ranks);
+            distance(corrected->routines[i].by_rank, other->routines[i].by_rank,
+                     result->run.ranks) +
+            fmin(clock_s, corrected->routines[i].time_s);
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         corrected->waits[kind].uncertainty_s =
-            distance(corrected->waits[kind].by_rank, other->waits[kind].by_rank, result->run.ranks);
+            distance(corrected->waits[kind].by_rank, other->waits[kind].by_rank,
+                     result->run.ranks) +
+            fmin(clock_s, corrected->waits[kind].time_s);
     result_free(scratch);
 }

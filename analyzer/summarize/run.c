@@ -17,6 +17,9 @@ static const struct {
                              "later messages there cannot be matched", true},
     [PROBLEM_LOCAL_DEFINITIONS] = {"damaged local definition files",
                                    "names and clocks there may be wrong", false},
+    [PROBLEM_NO_LOCAL_DEFINITIONS] =
+        {"local definition files that are missing, though other locations have one",
+         "names and clocks there may be wrong", false},
     [PROBLEM_MISNESTED] = {"regions left out of order, or never entered",
                            "calls may be charged to the wrong function", false},
     [PROBLEM_UNCLOSED] = {"regions that were never left", "they end at the last event", false},
@@ -57,7 +60,17 @@ static void warn_of_problem(const struct tally *facts, enum problem problem, str
         result->run.complete = false;
 }
 
-static void warn_of_ending(const struct tally *facts, struct result *result)
+static bool records_start_or_end(const struct result *result)
+{
+    for (size_t i = 0; i < result->routine_count; i++)
+        if (result->routines[i].class == ROUTINE_STARTUP ||
+            result->routines[i].class == ROUTINE_SHUTDOWN)
+            return true;
+    return false;
+}
+
+static void warn_of_ending(const struct trace *trace, const struct tally *facts,
+                           struct result *result)
 {
     uint32_t unfinished = 0, first = NONE;
     for (uint32_t rank = 0; rank < result->run.ranks; rank++)
@@ -66,6 +79,13 @@ static void warn_of_ending(const struct tally *facts, struct result *result)
     result->run.complete = unfinished == 0;
     if (unfinished == 0)
         return;
+    if (!trace->definitions.is_ours && !records_start_or_end(result)) {
+        result_warn(result,
+                    "the tracer did not record MPI_Init and MPI_Finalize, so the run is taken to "
+                    "last from the first event to the last, and how it ended is not known");
+        result->last_call_count = 0;
+        return;
+    }
     const char *ending = result->ranks[first].ending;
     if (ending && strcmp(ending, "finalize") == 0)
         ending = NULL;
@@ -115,18 +135,21 @@ static void warn_of_matching(struct result *result)
 
 void summarize_run(const struct trace *trace, const struct tally *facts, struct result *result)
 {
+    uint64_t local_definition_files = 0;
     FOR_ROWS (row, facts, TOPIC_RANK) {
+        local_definition_files += row->sum[3];
         result->run.events += row->sum[0];
         if (row->key.id[0] != NONE)
             result->ranks[row->key.id[0]].threads = (uint32_t)row->sum[1];
     }
     if (result->routine_count == 0)
         result_warn(result, "the trace has no MPI calls");
-    warn_of_ending(facts, result);
+    warn_of_ending(trace, facts, result);
     /* A run that was stopped leaves receives open; that needs no second warning. */
     bool was_stopped = trace->definitions.is_ours && !result->run.complete;
     for (int problem = 0; problem < PROBLEMS; problem++)
-        if (problem != PROBLEM_UNRESOLVED_RECEIVES || !was_stopped)
+        if ((problem != PROBLEM_UNRESOLVED_RECEIVES || !was_stopped) &&
+            (problem != PROBLEM_NO_LOCAL_DEFINITIONS || local_definition_files))
             warn_of_problem(facts, problem, result);
     if (result->run.ranks) {
         result->has.messages = has_message_records(trace, facts, result);

@@ -41,7 +41,7 @@ void summarize_causes(const struct trace *trace, const struct tally *rows, struc
 void summarize_traffic(const struct trace *trace, const struct tally *facts, struct result *result);
 void summarize_flush(const struct trace *trace, const struct tally *facts, struct result *result);
 void summarize_uncertainty(const struct trace *trace, const struct measurement *cautious,
-                           struct result *result);
+                           ticks clock_doubt, struct result *result);
 void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result);
 void summarize_run(const struct trace *trace, const struct tally *facts, struct result *result);
 

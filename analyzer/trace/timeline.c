@@ -39,7 +39,7 @@ ticks time_on(const struct trace *trace, const struct timeline *timeline,
     if (measured >= from[call].enter)
         return interpolate(measured, from[call], to[call]);
     if (call == thread->first_call)
-        return measured;
+        return measured - from[call].enter + to[call].enter;
     return interpolate(measured, (struct span){from[call - 1].leave, from[call].enter},
                        (struct span){to[call - 1].leave, to[call].enter});
 }

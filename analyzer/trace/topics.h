@@ -6,7 +6,7 @@
 enum topic {
     /* Facts, which hold on any timeline. */
     TOPIC_PROBLEM,   /* problem, rank: count */
-    TOPIC_RANK,      /* rank: events, threads that called MPI, whether it reached MPI_Finalize */
+    TOPIC_RANK,      /* rank: events, MPI threads, 1 if it reached MPI_Finalize, local files */
     TOPIC_SITE,      /* routine, context */
     TOPIC_VOLUME,    /* site, operation kind, rank, peer, size class: count, bytes, time */
     TOPIC_MESSAGES,  /* enum message_count: count; the peak is the worst clock violation */
@@ -49,6 +49,7 @@ enum problem {
     PROBLEM_EVENTS_CUT,
     PROBLEM_EVENTS_LOST,
     PROBLEM_LOCAL_DEFINITIONS,
+    PROBLEM_NO_LOCAL_DEFINITIONS, /* only if others have them */
     PROBLEM_MISNESTED,
     PROBLEM_UNCLOSED,
     PROBLEM_UNDEFINED,

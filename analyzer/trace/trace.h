@@ -157,6 +157,7 @@ struct timeline {
     double cost_share;            /* how much of the tracer's cost per call is out of it */
     /* What the replay that made it had to do, in this process. */
     uint64_t dropped_dependencies, estimated_transfers, stretched_polls;
+    ticks stretch; /* the most that mending added to any thread of the trace */
 };
 
 struct trace {

@@ -76,6 +76,18 @@ def test_clocks_that_disagree_are_mended_without_piling_up(analyze, seed):
     assert us(report["corrected"]["run"]["wall_s"]) <= max(simulation.entries) + 500
 
 
+@pytest.mark.parametrize("barriers, wait, doubt", [(True, 100, 0), (False, 5100, 4998)])
+def test_clocks_with_different_zeros(analyze, barriers, wait, doubt):
+    trace = Trace(2)
+    trace[0].call("MPI_Recv", 10, 112, receive(1))
+    trace[1].call("MPI_Send", 110, 111, send(0))
+    for rank in range(2 * barriers):
+        trace[rank].call("MPI_Barrier", 200, 202, collective("barrier"))
+    trace[1].offset = 5000
+    late_sender = analyze(trace)["corrected"]["waits"]["late_sender"]
+    assert us([late_sender["time_s"], late_sender["uncertainty_s"]]) == [wait, doubt]
+
+
 def test_a_pause_is_taken_out_of_the_partners_wait_and_the_blame_moves(analyze):
     trace = Trace(2)
     trace[0].pause(10, 1010, cause=1)

@@ -63,6 +63,7 @@ def test_eztrace(analyze, build, tmp_path):
     assert result.returncode == 0, result.stderr
     report = analyze(tmp_path / "waits_trace")
     assert (report["run"]["ranks"], routine(report, "MPI_Barrier")["calls"]) == (4, 24)
+    assert "did not record MPI_Init" in warnings_of(report) and report["last_calls"] == []
     for kind, rank in ("late_sender", 0), ("late_receiver", 3), ("early_reduce", 0):
         by_rank = report["corrected"]["waits"][kind]["by_rank"]
         assert by_rank[rank] == max(by_rank) > 0

@@ -116,6 +116,13 @@ def test_a_missing_event_file(analyze):
     assert "missing or empty: 1, on rank 1" in warnings_of(analyze(anchor))
 
 
+def test_local_definitions_that_one_location_lacks(analyze, foreign_traces, tmp_path):
+    copy = shutil.copytree(foreign_traces / "scorep-waits", tmp_path / "copy")
+    (copy / "traces").chmod(0o700)
+    (copy / "traces/1.def").unlink()
+    assert "other locations have one: 1, on rank 1" in warnings_of(analyze(copy))
+
+
 def cut(path):
     os.truncate(path, path.stat().st_size // 2)
 

@@ -16,9 +16,10 @@ def plants(kind, by_rank):
     return register
 
 
-def everyone(trace, name, late, operation=lambda rank: ((), ()), **attributes):
+def everyone(trace, name, late, operation=lambda rank: ((), ()), passing=None, **attributes):
     for rank in range(3):
-        trace[rank].call(name, 10 + late * (rank == 2), 12 + late, operation(rank), **attributes)
+        trace[rank].call(name, 10 + late * (rank == 2), 12 + late * (rank != passing),
+                         operation(rank), **attributes)
 
 
 @plants("late_sender", [100, 0, 0])
@@ -69,26 +70,26 @@ def allreduce_across_intercommunicator(trace, late):
 @plants("late_broadcast", [100, 0, 0])
 def scatterv_with_nothing_for_one(trace, late):
     everyone(trace, "MPI_Scatterv", late, lambda rank: collective(
-        "scatterv", root=2, gives=16 * (rank == 2), takes=8 * (rank != 1)))
+        "scatterv", root=2, gives=16 * (rank == 2), takes=8 * (rank != 1)), passing=1)
 
 
 @plants("late_broadcast", [100, 0, 0])
 def broadcast_across_intercommunicator(trace, late):
     comm = trace.comm([0], [1, 2])
     everyone(trace, "MPI_Bcast", late, lambda rank: collective(
-        "bcast", [1, BYSTANDER, ROOT][rank], 8 * (rank == 2), 8 * (rank == 0), comm))
+        "bcast", [1, BYSTANDER, ROOT][rank], 8 * (rank == 2), 8 * (rank == 0), comm), passing=1)
 
 
 @plants("early_reduce", [0, 100, 0])
 def reduce(trace, late):
     everyone(trace, "MPI_Reduce", late,
-             lambda rank: collective("reduce", root=1, takes=24 * (rank == 1)))
+             lambda rank: collective("reduce", root=1, takes=24 * (rank == 1)), passing=0)
 
 
 @plants("early_scan", [100, 0, 0])
 def scan_in_order_of_the_communicator(trace, late):
     comm = trace.comm([1, 2, 0])
-    everyone(trace, "MPI_Scan", late, lambda rank: collective("scan", comm=comm))
+    everyone(trace, "MPI_Scan", late, lambda rank: collective("scan", comm=comm), passing=1)
 
 
 @plants("wait_at_alltoallv", [100, 0, 0])
@@ -220,6 +221,26 @@ def exclusive_lock_after_lock_all(trace, late):
     contend(trace, late, lock(NONE, exclusive=False), lock(1))
 
 
+@plants("late_partner", [100, 0, 0])
+def sendrecv_to_a_late_receiver(trace, late):
+    trace[1].call("MPI_Send", 1, 2, send(0))
+    trace[0].call("MPI_Sendrecv", 10, 20 + late, send(2, size=LARGE), receive(1))
+    trace[2].call("MPI_Recv", 10 + late, 20 + late, receive(0, size=LARGE))
+
+
+@plants("late_partner", [100, 0, 0])
+def large_send_to_a_receiver_outside_mpi(trace, late):
+    trace[2].call("MPI_Irecv", 1, 2, irecv(1))
+    trace[0].call("MPI_Send", 10, 20 + late, send(2, size=LARGE))
+    trace[2].call("MPI_Wait", 10 + late, 20 + late, received(1, 0, size=LARGE))
+
+
+@plants("late_partner", [100, 0, 0])
+def root_of_a_large_broadcast(trace, late):
+    everyone(trace, "MPI_Bcast", late,
+             lambda rank: collective("bcast", 0, LARGE * (rank == 0), LARGE), passing=1)
+
+
 @plants("wait_at_finalize", [100, 100, 0])
 def finalize(trace, late):
     trace.finalize = False
@@ -254,12 +275,6 @@ def eager_send_before_the_receive(trace):
     trace[2].call("MPI_Recv", 100, 101, receive(0))
 
 
-def sendrecv_to_a_late_receiver(trace):
-    trace[1].call("MPI_Send", 1, 2, send(0))
-    trace[0].call("MPI_Sendrecv", 10, 120, send(2, size=LARGE), receive(1))
-    trace[2].call("MPI_Recv", 110, 120, receive(0, size=LARGE))
-
-
 def allreduce_of_nothing(trace):
     everyone(trace, "MPI_Allreduce", 100, lambda rank: collective("allreduce", gives=0, takes=0))
 
@@ -287,7 +302,7 @@ def start_up_as_a_handle_collective(trace):
 
 
 @pytest.mark.parametrize("plant", [
-    eager_send_before_the_receive, sendrecv_to_a_late_receiver, allreduce_of_nothing,
+    eager_send_before_the_receive, allreduce_of_nothing,
     barriers_of_one_rank, fence_that_does_not_overlap, shared_locks, locks_on_other_targets,
     start_up_as_a_handle_collective])
 def test_late_but_no_wait(analyze, plant):
@@ -301,7 +316,9 @@ def test_late_sender_outranks_late_receiver_in_waitall(analyze):
     trace[0].call("MPI_Waitall", 10, 112, sent(1), received(2, 1))
     trace[1].call("MPI_Send", 40, 41, send(0))
     trace[2].call("MPI_Recv", 110, 111, receive(0))
-    assert waits_of(analyze(trace)) == {"late_sender": [30, 0, 0]}
+    report = analyze(trace)
+    assert waits_of(report) == {"late_sender": [30, 0, 0], "late_partner": [70, 0, 0]}
+    assert us([rank["root_cause_s"] for rank in report["ranks"]]) == [0, 0, 100]
 
 
 def test_wait_names_both_lines_and_its_worst_instance(analyze):
