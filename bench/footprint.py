@@ -27,7 +27,8 @@ def run_ends(bench: Bench) -> None:
 def run_memory(bench: Bench) -> None:
     program, ends = bench.compile("callcost.c"), bench.compile("ends.c", shared=True)
     rows = [["calls", "tracer", "most memory before MPI_Finalize, MB", "and after, MB"]]
-    for calls, preload in ((2000000, []), (2000000, [bench.library]), (200000000, [bench.library])):
+    for calls, traced in ((2000000, False), (2000000, True), (200000000, True)):
+        preload = [bench.library] if traced else []
         figures = bench.run([program, "null", str(calls)], [ends, *preload], ranks=1,
                             environment={"MPITRACE_CONVERT": "finalize"})
         rows.append([f"{calls:,}", "on" if preload else "none", f"{figures['running_mb']:.1f}",

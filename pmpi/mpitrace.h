@@ -20,5 +20,8 @@ void mpitrace_phase_end(const char *name);
 #endif
 #endif
 #else
+#if 0
+/* clang-format off */
+#endif
       external mpitrace_phase_begin, mpitrace_phase_end
 #endif

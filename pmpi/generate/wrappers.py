@@ -8,8 +8,8 @@ from installed import PRELUDE, Prototype
 from table import Hook, Row
 
 # The routines that programs call by the million. Each gets a copy of its hooks, made for it.
-HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?|(Wait|Test)(all|any|some)?"
-                 r"|Allreduce|Barrier|Bcast|Wtime)")
+HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?"
+                 r"|(Wait|Test)(all|any|some)?|Allreduce|Barrier|Bcast|Wtime)")
 
 NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path", "status"}
 

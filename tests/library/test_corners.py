@@ -53,5 +53,6 @@ def test_deadlock_ended_by_a_watchdog(job, scenario):
 def test_profile_survives_sigkill(job):
     assert job.attempt(1, "killed_after_barriers", MODE="profile").returncode != 0
     output_of(job.build.recover, job.directory)
-    calls = {row["name"]: row["calls"] for row in job.stats(job.directory / "profile.json")["routines"]}
+    routines = job.stats(job.directory / "profile.json")["routines"]
+    calls = {row["name"]: row["calls"] for row in routines}
     assert calls["MPI_Barrier"] == 100

@@ -18,8 +18,8 @@ def test_every_routine_is_wrapped_or_documented(build, programs):
 
 def test_only_entry_points_are_exported(build):
     names = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", build.library)
-    assert [name for name in names.split()
-            if not re.match("mpix?_|mpitrace_phase_|(dlclose|sigaction|signal|__sysv_signal)$", name, re.I)] == []
+    allowed = "mpix?_|mpitrace_phase_|(dlclose|sigaction|signal|__sysv_signal)$"
+    assert [name for name in names.split() if not re.match(allowed, name, re.I)] == []
 
 
 def test_c_programs_need_no_fortran_library(build):
