@@ -178,8 +178,9 @@ static struct request *persistent_request(const MPI_Request *request)
 
 void start_before(struct call *call, struct request_arguments *a)
 {
-    if (a->count > 0 && a->requests)
-        a->given = call_scratch(call, (size_t)a->count * sizeof(MPI_Request));
+    if (a->count <= 0 || !a->requests)
+        return;
+    a->given = call_scratch(call, (size_t)a->count * sizeof(MPI_Request));
     for (int i = 0; a->given && i < a->count; i++)
         a->given[i] = a->requests[i];
 }

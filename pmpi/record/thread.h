@@ -54,6 +54,7 @@ struct fortran_note {
     bool recorded;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered by use, not by size */
 struct thread {
     /* When to look at the recorder's state again. Any thread may set it to 0. */
     uint64_t review_ticks;

@@ -28,7 +28,7 @@ static void serve(const struct clock *clock, const struct relation *own, int chi
 {
     send_bytes(own, sizeof *own, child, team);
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-        char more = 0;
+        uint8_t more = 0;
         receive_bytes(&more, 1, child, team);
         if (!more)
             break;
@@ -44,7 +44,7 @@ static void ask(const struct clock *clock, struct relation *own, int parent_rank
     bool same_clock = true;
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         /* On one counter there is nothing to refine, and each trip may cost a time slice. */
-        char more = !(trip >= 2 && same_clock && parent.domain == own->domain);
+        uint8_t more = !(trip >= 2 && same_clock && parent.domain == own->domain);
         uint64_t before = clock_read(clock), answer = 0;
         send_bytes(&more, 1, parent_rank, team);
         if (!more)
