@@ -60,6 +60,31 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
    AC_MSG_WARN([cmocka not found, so the unit tests will be skipped: install libcmocka-dev])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+AC_ARG_WITH([ompt],
+  [AS_HELP_STRING([--with-ompt=DIR], [the folder of omp-tools.h, or "no" to leave OpenMP out
+                                      (default: where the compiler or clang has it)])])
+have_ompt=no
+AS_IF([test "x$with_ompt" != xno], [
+  AC_MSG_CHECKING([for omp-tools.h])
+  AS_CASE([$with_ompt],
+    [""|yes], [ompt_folders="/usr/include `clang -print-resource-dir 2>/dev/null`/include
+                 /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include"],
+    [ompt_folders=$with_ompt])
+  saved_CPPFLAGS=$CPPFLAGS
+  for folder in $ompt_folders; do
+    dnl Searched last, since clang's stddef.h and its like lie beside it.
+    CPPFLAGS="$saved_CPPFLAGS -idirafter $folder"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <omp-tools.h>], [return ompt_parallel_league;])],
+      [have_ompt=yes; OMPT_CPPFLAGS="-idirafter $folder"; break])
+  done
+  CPPFLAGS=$saved_CPPFLAGS
+  AC_MSG_RESULT([$have_ompt])
+  AS_IF([test $have_ompt = yes], [AC_DEFINE([HAVE_OMPT], [1], [Whether OpenMP can be recorded.])],
+    [test -n "$with_ompt"], [MPITRACE_MISSING([omp-tools.h], [libomp-dev], [libomp-devel])],
+    [AC_MSG_WARN([omp-tools.h not found, so OpenMP will not be recorded: install libomp-dev])])])
+AC_SUBST([OMPT_CPPFLAGS])
+AM_CONDITIONAL([HAVE_OMPT], [test $have_ompt = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2"
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

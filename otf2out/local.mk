@@ -10,6 +10,7 @@ libotf2out_la_SOURCES = \
     otf2out/archive/library.c \
     otf2out/archive/library.h \
     otf2out/archive/ranks.c \
+    otf2out/archive/threads.c \
     otf2out/archive/writer.h \
     otf2out/convert.c \
     otf2out/convert.h \
@@ -17,6 +18,7 @@ libotf2out_la_SOURCES = \
     otf2out/events/location.c \
     otf2out/events/location.h \
     otf2out/events/messages.c \
+    otf2out/events/openmp.c \
     otf2out/events/stream.c \
     otf2out/events/stream.h \
     otf2out/events/timeline.c \

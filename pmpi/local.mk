@@ -38,6 +38,10 @@ libmpitrace_la_SOURCES = \
     pmpi/intercept/p2p.h \
     pmpi/intercept/rma.c \
     pmpi/intercept/rma.h \
+    pmpi/openmp/constructs.c \
+    pmpi/openmp/constructs.h \
+    pmpi/openmp/program.c \
+    pmpi/openmp/tool.h \
     pmpi/record/call.h \
     pmpi/record/clock.c \
     pmpi/record/clock.h \
@@ -82,6 +86,8 @@ libmpitrace_la_SOURCES = \
     pmpi/run/startup.h \
     pmpi/run/talk.c \
     pmpi/run/talk.h \
+    pmpi/run/usage.c \
+    pmpi/run/usage.h \
     pmpi/run/values.c \
     pmpi/run/values.h \
     pmpi/run/wrong_mpi.c \
@@ -109,6 +115,10 @@ libmpitrace_la_SOURCES = \
     pmpi/track/skipped.c \
     pmpi/track/skipped.h \
     pmpi/track/transfer.h
+if HAVE_OMPT
+libmpitrace_la_SOURCES += pmpi/openmp/tool.c
+AM_CPPFLAGS += $(OMPT_CPPFLAGS)
+endif
 # Compiled as part of generated/hot.c, so that the hot wrappers can inline all of them.
 hot_sources = \
     pmpi/intercept/collective.c \

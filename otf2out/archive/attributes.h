@@ -18,7 +18,10 @@
     X(SOURCES, GROUP, "The neighbours that it receives from")                                      \
     X(PAUSE_CAUSE, UINT8, "1 buffer wait, 2 synchronous flush, 3 flusher's CPU, 4 bookkeeping")    \
     X(OPERATION, UINT8, "1 send, 2 receive, 3 collective")                                         \
-    X(UNFINISHED, UINT8, "The call had not returned when the rank was last seen")
+    X(UNFINISHED, UINT8, "The call had not returned when the rank was last seen")                  \
+    X(TEAM_SIZE, UINT32, "How many threads the team has")                                          \
+    X(THREAD_NUMBER, UINT32, "This thread's number in the team")                                   \
+    X(TEAM_BARRIERS, UINT64, "How many barriers the team passed in its earlier regions")
 
 enum attribute_id {
 #define X(name, type, description) ID_##name,

@@ -111,7 +111,9 @@ static void set_properties(struct global_writer *writer)
                  job->complete && !job->hidden ? "true" : "false");
     set_property(writer, "OTF2::THREAD_FORK_JOIN_EVENT_COMPLETE", "true");
     set_property(writer, "OTF2::THREAD_CREATE_WAIT_EVENT_COMPLETE", "true");
-    set_property(writer, "OTF2::THREAD_LOCK_EVENT_COMPLETE", "true");
+    /* Of OpenMP's locks only the waits are recorded. */
+    set_property(writer, "OTF2::THREAD_LOCK_EVENT_COMPLETE",
+                 writer->catalog->counts[ENTRY_TEAM] ? "false" : "true");
     set_settings(writer);
     set_property(writer, ARCHIVE_PROGRAM, catalog_data(writer->catalog, program));
     set_property(writer, ARCHIVE_FORMAT, ARCHIVE_FORMAT_VERSION);
@@ -136,6 +138,7 @@ void global_write(const struct job *job, const struct places *places, const char
     write_ranks(&writer);
     write_code(&writer, places);
     write_handles(&writer);
+    write_threads(&writer);
     handle_close(writer.handle);
     table_free(&writer.strings);
 }

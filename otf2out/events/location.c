@@ -25,6 +25,7 @@ struct location *location_open(const char *folder, uint32_t thread, struct defin
     *location = (struct location){
         .failure = failure,
         .definitions = definitions,
+        .thread = thread,
         .handle = handle_open(folder, HANDLE_EVENTS, location_id(definitions->facts.rank, thread),
                               0, failure),
         .attributes = OTF2_AttributeList_New(),
@@ -83,15 +84,19 @@ static void expect_details(struct location *location, uint32_t region, uint64_t 
 
 static void push_region(struct location *location, uint32_t region, bool is_call)
 {
-    struct open_region open = {region, is_call, location->clock_ticks};
+    struct open_region open = {
+        .region = region, .is_call = is_call, .enter_ticks = location->clock_ticks};
     allocated(location->failure, VECTOR_PUSH(&location->open, open));
 }
 
-static void leave_down_to(struct location *location, size_t depth, uint64_t ticks, bool unfinished)
+void location_leave_down_to(struct location *location, size_t depth, uint64_t ticks,
+                            bool unfinished)
 {
     while (location->open.count > depth) {
         struct open_region open = location->open.items[--location->open.count];
-        if (open.region == NO_ID)
+        if (open.openmp)
+            leave_openmp(location, open, ticks);
+        if (open.openmp || open.region == NO_ID)
             continue;
         if (unfinished && open.is_call)
             timeline_attach(location, ID_UNFINISHED, 1);
@@ -102,11 +107,12 @@ static void leave_down_to(struct location *location, size_t depth, uint64_t tick
 static void close_call(struct location *location, uint64_t ticks)
 {
     size_t depth = location->open.count;
-    while (depth > 0 && !location->open.items[depth - 1].is_call)
+    const struct open_region *items = location->open.items;
+    while (depth > 0 && (!items[depth - 1].is_call || items[depth - 1].openmp))
         depth--;
     if (depth == 0)
         return;
-    leave_down_to(location, depth, ticks, false);
+    location_leave_down_to(location, depth, ticks, false);
     struct open_region open = location->open.items[--location->open.count];
     expect_details(location, open.region, open.enter_ticks, true);
 }
@@ -129,7 +135,7 @@ static void end_phase(struct location *location, uint32_t region, uint64_t ticks
         depth--;
     if (depth == 0 || open[depth - 1].is_call)
         return;
-    leave_down_to(location, depth - 1, ticks, false);
+    location_leave_down_to(location, depth - 1, ticks, false);
     for (; depth < count; depth++) {
         open[location->open.count++] = open[depth];
         WRITE_EVENT(location, Enter, ticks, open[depth].region);
@@ -221,6 +227,10 @@ static void convert_item(struct location *location, uint64_t kind, uint64_t *fie
         location->request = 0;
     } else if (kind == ITEM_PAUSE) {
         add_pause(location, fields);
+    } else if (kind >= ITEM_OMP_FORK) { /* the gap is the last field of each */
+        if (!convert_openmp_item(location, (enum item_kind)kind, fields,
+                                 fields[item_lengths[kind] - 2]))
+            drop_item(location);
     } else {
         if (items_with_request >> kind & 1)
             fields[0] = location->request += (uint64_t)journal_unzigzag(fields[0]);
@@ -253,7 +263,7 @@ void location_note_gap(struct location *location)
     size_t depth = 0;
     while (depth < location->open.count && !location->open.items[depth].is_call)
         depth++;
-    leave_down_to(location, depth, location->written_ticks, false);
+    location_leave_down_to(location, depth, location->written_ticks, false);
     location->marked_lost = false;
     drop_item(location);
 }
@@ -271,7 +281,7 @@ static void write_last_events(struct location *location)
     if (call->state == CALL_RETURNED && call->leave_attributes & 1U << ID_UNFINISHED)
         call->leave_ticks = end_ticks;
     timeline_end_call(location);
-    leave_down_to(location, 0, end_ticks, true);
+    location_leave_down_to(location, 0, end_ticks, true);
 
     /* The flusher's later pauses delayed nothing that the trace shows. */
     location->flusher_pauses->next = location->flusher_pauses->pauses.count;

@@ -9,8 +9,10 @@
 
 struct open_region {
     uint32_t region; /* NO_ID for a call whose site is not defined */
-    bool is_call;
+    bool is_call;    /* or OpenMP's: a phase cannot reach out of it */
     uint64_t enter_ticks;
+    enum { OPEN_OTHER, OPEN_FORK, OPEN_TEAM, OPEN_CONSTRUCT } openmp;
+    uint32_t team;
 };
 
 /* The call that details belong to. Its LEAVE waits until they are over. */
@@ -49,6 +51,10 @@ struct location {
     VECTOR(struct open_region) open;
     struct current_call call;
     uint64_t leave_values[ATTRIBUTE_IDS];
+
+    uint32_t thread;
+    uint64_t team_id_plus_1; /* the journal's, of the team that it last joined */
+    struct team_member membership;
 
     struct table rma_keys; /* (window, target) */
     VECTOR(struct rma_target) rma_targets;
@@ -112,6 +118,15 @@ static inline uint64_t operation_id_new(struct location *location)
 bool convert_message_item(struct location *location, enum item_kind kind, const uint64_t *fields);
 bool convert_window_item(struct location *location, enum item_kind kind, const uint64_t *fields);
 bool convert_file_item(struct location *location, enum item_kind kind, const uint64_t *fields);
+
+/* No details. They move the clock by `gap_ticks`. */
+bool convert_openmp_item(struct location *location, enum item_kind kind, const uint64_t *fields,
+                         uint64_t gap_ticks);
+void leave_openmp(struct location *location, struct open_region open, uint64_t ticks);
+
+/* Leaves the open regions until `depth` remain. */
+void location_leave_down_to(struct location *location, size_t depth, uint64_t ticks,
+                            bool unfinished);
 
 /* Not a detail, but it names a channel as they do. */
 bool convert_skipped(struct location *location, const uint64_t *fields);

@@ -73,6 +73,14 @@ enum operation { OPERATION_SEND = 1, OPERATION_RECEIVE = 2, OPERATION_COLLECTIVE
  * alive, which is the LEAVE's time. UINT8 1. */
 #define ATTRIBUTE_UNFINISHED "mpitrace::unfinished"
 
+/* OpenMP's constructs are regions with paradigm OPENMP, one for each kind, with ATTRIBUTE_CALL_SITE
+ * where the runtime gives an address. These are on the ENTER of a parallel region, which follows
+ * each THREAD_TEAM_BEGIN. The count of barriers numbers those of the region alike on all threads.
+ */
+#define ATTRIBUTE_TEAM_SIZE "mpitrace::team_size"         /* UINT32 */
+#define ATTRIBUTE_THREAD_NUMBER "mpitrace::thread_number" /* UINT32, in the team */
+#define ATTRIBUTE_TEAM_BARRIERS "mpitrace::team_barriers" /* UINT64, in its earlier regions */
+
 /* Marked phases are regions with paradigm USER and role CODE. */
 
 /* Properties of a rank's location group. */
@@ -83,6 +91,10 @@ enum operation { OPERATION_SEND = 1, OPERATION_RECEIVE = 2, OPERATION_COLLECTIVE
 /* STRING: "finalize", "abort", "exit", "signal 11", "size limit", "write error", "no memory",
  * "unknown" (killed, or still running) or "missing" (no journal). */
 #define RANK_ENDING "mpitrace::ending"
+/* With a number from 0 appended: one STRING for each thread that the process had at the end,
+ * "thread=1 wall_ns=9 cpu_ns=5 cpu_wait_ns=3 preemptions=2 cpus=0-3,8 name=solver". The thread is
+ * its location's upper 32 bits, or -1 if it has none. */
+#define RANK_THREAD_PREFIX "mpitrace::thread::"
 
 /* Properties of the archive. Each setting of the run is one, as "MPITRACE::FLUSH" = "async" for
  * MPITRACE_FLUSH; sizes are in bytes, and a setting without a value is absent. */

@@ -86,7 +86,10 @@ enum definition_kind {
     DEFINE_SPAN = 20,
     /* enum ending, detail (signal, errno or error code). The last one holds, but one that a
      * CHUNK_EVENTS follows by over a second was survived. */
-    DEFINE_ENDING = 21
+    DEFINE_ENDING = 21,
+    /* Any thread of the process, over the run: thread+1, ns alive, ns on a CPU, ns waiting for one,
+     * involuntary context switches, its CPUs as a string such as "0-3,8", name string */
+    DEFINE_THREAD_USAGE = 22
 };
 
 enum comm_shape { COMM_INTRA = 0, COMM_SELF = 1, COMM_INTER_SIDE_A = 2, COMM_INTER_SIDE_B = 3 };
@@ -158,7 +161,13 @@ enum ending {
     X(FILE_SEEK, 44, 4)        /* file, signed offset, OTF2_IoSeekOption, resulting offset */      \
     X(IO, 45, 5)       /* file, OTF2_IoOperationMode, IoOperationFlag, bytes asked, bytes done */  \
     X(IO_START, 46, 5) /* request, file, mode, flags, bytes asked */                               \
-    X(IO_DONE, 47, 3)  /* request, file, bytes done */
+    X(IO_DONE, 47, 3)  /* request, file, bytes done */                                             \
+    X(OMP_FORK, 48, 2) /* threads asked for, gap */                                                \
+    X(OMP_TEAM_BEGIN, 49,                                                                          \
+      6)                   /* team, size, own number, the team's barriers so far, frame+1, gap */  \
+    X(OMP_TEAM_END, 50, 1) /* gap: also leaves what is open inside */                              \
+    X(OMP_ENTER, 51, 3)    /* enum construct, frame+1, gap */                                      \
+    X(OMP_LEAVE, 52, 1)    /* gap: leaves the innermost construct, or joins a fork */
 
 enum item_kind {
 #define X(name, number, fields) ITEM_##name = (number),
@@ -168,6 +177,22 @@ enum item_kind {
 };
 
 enum { JOURNAL_MAX_FIELDS = 6 };
+
+/* OpenMP's. Those from CONSTRUCT_LOCK on last until the thread is let in. */
+enum construct {
+    CONSTRUCT_PARALLEL = 0, /* entered by ITEM_OMP_TEAM_BEGIN */
+    CONSTRUCT_LOOP = 1,
+    CONSTRUCT_SECTIONS = 2,
+    CONSTRUCT_BARRIER = 3,
+    CONSTRUCT_IMPLICIT_BARRIER = 4,
+    CONSTRUCT_TASKWAIT = 5,
+    CONSTRUCT_TASK = 6,
+    CONSTRUCT_LOCK = 7,
+    CONSTRUCT_CRITICAL = 8,
+    CONSTRUCT_ATOMIC = 9,
+    CONSTRUCT_ORDERED = 10,
+    CONSTRUCTS
+};
 
 enum group_sync { GROUP_POST = 0, GROUP_START = 1, GROUP_COMPLETE = 2, GROUP_WAIT = 3 };
 

@@ -1,9 +1,10 @@
 #include "otf2out/journal/definitions.h"
 
 #include "otf2out/format/archive.h"
-#include "otf2out/format/journal.h"
 
+#include <inttypes.h>
 #include <otf2/otf2.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SPARE_IDS = 1 << 16, SURVIVED_AFTER_NS = 1000000000 };
@@ -43,6 +44,32 @@ void definitions_init(struct definitions *definitions, struct failure *failure)
     for (int i = 0; i < MARKERS; i++)
         add_region(definitions, catalog_add_text(&definitions->catalog, names[i]), 0,
                    OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM);
+}
+
+uint32_t definitions_construct(struct definitions *definitions, enum construct construct)
+{
+    static const struct {
+        const char *name;
+        OTF2_RegionRole role;
+    } known[CONSTRUCTS] = {
+        [CONSTRUCT_PARALLEL] = {"!$omp parallel", OTF2_REGION_ROLE_PARALLEL},
+        [CONSTRUCT_LOOP] = {"!$omp for", OTF2_REGION_ROLE_LOOP},
+        [CONSTRUCT_SECTIONS] = {"!$omp sections", OTF2_REGION_ROLE_SECTIONS},
+        [CONSTRUCT_BARRIER] = {"!$omp barrier", OTF2_REGION_ROLE_BARRIER},
+        [CONSTRUCT_IMPLICIT_BARRIER] = {"!$omp implicit barrier",
+                                        OTF2_REGION_ROLE_IMPLICIT_BARRIER},
+        [CONSTRUCT_TASKWAIT] = {"!$omp taskwait", OTF2_REGION_ROLE_TASK_WAIT},
+        [CONSTRUCT_TASK] = {"!$omp task", OTF2_REGION_ROLE_TASK},
+        [CONSTRUCT_LOCK] = {"omp_set_lock", OTF2_REGION_ROLE_WRAPPER},
+        [CONSTRUCT_CRITICAL] = {"!$omp critical", OTF2_REGION_ROLE_CRITICAL},
+        [CONSTRUCT_ATOMIC] = {"!$omp atomic", OTF2_REGION_ROLE_ATOMIC},
+        [CONSTRUCT_ORDERED] = {"!$omp ordered", OTF2_REGION_ROLE_ORDERED},
+    };
+    if (!definitions->constructs[construct])
+        definitions->constructs[construct] =
+            add_region(definitions, catalog_add_text(&definitions->catalog, known[construct].name),
+                       0, known[construct].role, OTF2_PARADIGM_OPENMP);
+    return definitions->constructs[construct];
 }
 
 /* Each of these returns whether the definition made sense. An id keeps its first meaning, since
@@ -345,6 +372,29 @@ static bool define_ending(struct definitions *definitions, struct cursor *fields
     return true;
 }
 
+static bool define_thread_usage(struct definitions *definitions, struct cursor *fields)
+{
+    enum { MOST_CPUS_BYTES = 4096, MOST_NAME_BYTES = 64 };
+    uint64_t numbers[5];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = cursor_ticks(fields);
+    struct cursor cpus = cursor_string(fields), name = cursor_string(fields);
+    if (fields->broken || !definitions->facts.ranks || cursor_left(&cpus) > MOST_CPUS_BYTES ||
+        cursor_left(&name) > MOST_NAME_BYTES)
+        return false;
+    char text[MOST_CPUS_BYTES + MOST_NAME_BYTES + 256];
+    snprintf(text, sizeof text,
+             "thread=%" PRId64 " wall_ns=%" PRIu64 " cpu_ns=%" PRIu64 " cpu_wait_ns=%" PRIu64
+             " preemptions=%" PRIu64 " cpus=%.*s name=%.*s",
+             (int64_t)numbers[0] - 1, numbers[1], numbers[2], numbers[3], numbers[4],
+             (int)cursor_left(&cpus), (const char *)cpus.at, (int)cursor_left(&name),
+             (const char *)name.at);
+    struct entry usage = {ENTRY_THREAD_USAGE,
+                          {catalog_add_text(&definitions->catalog, text)},
+                          {definitions->facts.rank, definitions->thread_usages++}};
+    return catalog_add(&definitions->catalog, usage);
+}
+
 static bool (*const define[])(struct definitions *, struct cursor *) = {
     [DEFINE_RANK] = define_rank,
     [DEFINE_SETTING] = define_setting,
@@ -366,6 +416,7 @@ static bool (*const define[])(struct definitions *, struct cursor *) = {
     [DEFINE_TOTALS] = define_totals,
     [DEFINE_SPAN] = define_span,
     [DEFINE_ENDING] = define_ending,
+    [DEFINE_THREAD_USAGE] = define_thread_usage,
 };
 
 void definitions_read(struct definitions *definitions, struct cursor payload)
@@ -397,6 +448,8 @@ void definitions_free(struct definitions *definitions)
 {
     catalog_free(&definitions->catalog);
     table_free(&definitions->totals_keys);
+    table_free(&definitions->teams);
+    table_free(&definitions->team_members);
     for (size_t i = 0; i < definitions->totals.count; i++)
         free(definitions->totals.items[i].items);
     void *arrays[] = {

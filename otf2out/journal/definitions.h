@@ -4,6 +4,7 @@
 #ifndef MPITRACE_JOURNAL_DEFINITIONS_H
 #define MPITRACE_JOURNAL_DEFINITIONS_H
 
+#include "otf2out/format/journal.h"
 #include "otf2out/journal/cursor.h"
 #include "otf2out/journal/facts.h"
 #include "otf2out/unify/catalog.h"
@@ -34,6 +35,14 @@ struct local_file {
     bool opened; /* an event used it as a handle */
 };
 
+/* OTF2 has OpenMP's teams among the communicators. Their local ids start here. */
+#define FIRST_LOCAL_TEAM (UINT32_C(1) << 31)
+
+struct team_member {
+    uint32_t team; /* its row */
+    uint32_t index, thread;
+};
+
 struct definitions {
     struct catalog catalog;
     struct rank_facts facts;
@@ -47,6 +56,10 @@ struct definitions {
     VECTOR(struct local_comm) comms;
     VECTOR(struct local_window) windows;
     VECTOR(struct local_file) files;
+
+    uint32_t constructs[CONSTRUCTS];  /* local regions, or 0 until first use */
+    struct table teams, team_members; /* as the events name them */
+    uint32_t thread_usages;
 
     struct table totals_keys;   /* of a profile: (thread, site) */
     VECTOR(byte_vector) totals; /* the latest fields for each, from the site on */
@@ -64,6 +77,9 @@ void definitions_init(struct definitions *definitions, struct failure *failure);
 
 /* Takes in the payload of a CHUNK_DEFINITIONS. */
 void definitions_read(struct definitions *definitions, struct cursor payload);
+
+/* The local region of an OpenMP construct. */
+uint32_t definitions_construct(struct definitions *definitions, enum construct construct);
 
 /* A CHUNK_EVENTS has come, which may show that the rank survived its ending. */
 void definitions_note_events(struct definitions *definitions);

@@ -60,6 +60,8 @@ void job_answer(const struct job *job, number_vector *answers)
         uint64_t answer = catalog_ordinal(catalog, index);
         if (entry.kind == ENTRY_GROUP) {
             answer += FIRST_CATALOG_GROUP;
+        } else if (entry.kind == ENTRY_TEAM) {
+            answer += catalog->counts[ENTRY_COMM];
         } else if (entry.kind == ENTRY_OFFSET) {
             const struct rank_facts *facts = catalog_data(catalog, entry.refs[0]);
             uint64_t ticks = entry.numbers[0];
@@ -72,6 +74,8 @@ void job_answer(const struct job *job, number_vector *answers)
 uint64_t job_largest_list(const struct job *job)
 {
     uint64_t largest = job->ranks.count;
+    if (job->catalog->counts[ENTRY_TEAM] && job->catalog->counts[ENTRY_LOCATION] > largest)
+        largest = job->catalog->counts[ENTRY_LOCATION];
     for (size_t i = 0; i < job->ranks.count; i++)
         if (job->ranks.items[i].facts.largest_list > largest)
             largest = job->ranks.items[i].facts.largest_list;

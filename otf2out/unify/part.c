@@ -48,6 +48,31 @@ static void add_handles(struct part *part, struct definitions *definitions)
     }
 }
 
+static struct entry location_entry(uint32_t rank, const struct thread_stream *thread)
+{
+    return (struct entry){ENTRY_LOCATION, {rank}, {thread->thread, thread->events}};
+}
+
+static void add_teams(struct part *part, struct stream *stream, uint32_t rank)
+{
+    struct definitions *definitions = &stream->definitions;
+    struct catalog *catalog = &definitions->catalog;
+    id_vector *teams = &part->maps[MAP_TEAMS];
+    for (uint32_t row = 0; row < definitions->teams.rows.count; row++)
+        push(catalog, teams, catalog_add(catalog, (struct entry){ENTRY_TEAM, {rank}, {row}}));
+    for (uint32_t row = 0; row < definitions->team_members.rows.count; row++) {
+        const struct team_member *member = table_key(&definitions->team_members, row);
+        uint32_t thread = table_intern(&stream->thread_ids, &member->thread, sizeof member->thread);
+        if (!allocated(catalog->failure, thread != TABLE_NO_MEMORY) || failed(catalog->failure))
+            return;
+        uint32_t location =
+            catalog_add(catalog, location_entry(rank, stream->threads.items[thread]));
+        catalog_add(catalog, (struct entry){ENTRY_TEAM_MEMBER,
+                                            {teams->items[member->team], location},
+                                            {member->index}});
+    }
+}
+
 static void add_rank(struct part *part, struct stream *stream)
 {
     struct definitions *definitions = &stream->definitions;
@@ -56,6 +81,10 @@ static void add_rank(struct part *part, struct stream *stream)
     for (int map = 0; map < PART_MAPS; map++)
         if (part->maps[map].count > facts->largest_list)
             facts->largest_list = part->maps[map].count;
+    /* A sparse mapping table has two numbers for each id. */
+    uint64_t sparse = 2 * (part->maps[MAP_COMMS].count + definitions->teams.rows.count);
+    if (definitions->teams.rows.count && sparse > facts->largest_list)
+        facts->largest_list = sparse;
     struct entry described = {
         ENTRY_RANK, {definitions->host_entry, definitions->program_entry}, {0}};
     uint32_t rank = catalog_add_data(catalog, described, facts, sizeof *facts);
@@ -63,10 +92,10 @@ static void add_rank(struct part *part, struct stream *stream)
         const struct thread_stream *thread = stream->threads.items[i];
         if (!thread->has_items && thread->thread != 0)
             continue;
-        catalog_add(catalog,
-                    (struct entry){ENTRY_LOCATION, {rank}, {thread->thread, thread->events}});
+        catalog_add(catalog, location_entry(rank, thread));
         push(catalog, &part->threads, thread->thread);
     }
+    add_teams(part, stream, rank);
     uint64_t first = facts->first_ticks ? facts->first_ticks : facts->first_sample.ticks;
     uint64_t ticks[] = {first, facts->last_ticks > first ? facts->last_ticks : first + 1};
     for (int i = 0; i < 2; i++)
@@ -105,15 +134,21 @@ void part_contribute(struct part *part, struct stream *stream, struct catalog *c
 }
 
 /* Null for an empty map, which OTF2 does not take. */
-static OTF2_IdMap *make_id_map(const id_vector *entries, const uint64_t *answers,
+static OTF2_IdMap *make_id_map(const struct part *part, int kind, const uint64_t *answers,
                                struct failure *failure)
 {
-    if (entries->count == 0 || failed(failure))
+    const id_vector *entries = &part->maps[kind], *teams = &part->maps[MAP_TEAMS];
+    size_t team_count = kind == MAP_COMMS ? teams->count : 0;
+    if (entries->count + team_count == 0 || kind == MAP_TEAMS || failed(failure))
         return NULL;
-    OTF2_IdMap *map = OTF2_IdMap_Create(OTF2_ID_MAP_DENSE, entries->count);
+    OTF2_IdMap *map = OTF2_IdMap_Create(team_count ? OTF2_ID_MAP_SPARSE : OTF2_ID_MAP_DENSE,
+                                        entries->count + team_count);
     allocated(failure, map);
     for (size_t id = 0; id < entries->count; id++)
         LIBRARY_CALL(failure, OTF2_IdMap_AddIdPair(map, id, answers[entries->items[id]]));
+    for (size_t id = 0; id < team_count; id++)
+        LIBRARY_CALL(failure,
+                     OTF2_IdMap_AddIdPair(map, FIRST_LOCAL_TEAM + id, answers[teams->items[id]]));
     return map;
 }
 
@@ -145,7 +180,7 @@ uint64_t part_write_definitions(const struct part *part, const struct catalog *c
     struct failure *failure = catalog->failure;
     OTF2_IdMap *maps[PART_MAPS];
     for (int map = 0; map < PART_MAPS; map++)
-        maps[map] = make_id_map(&part->maps[map], answers, failure);
+        maps[map] = make_id_map(part, map, answers, failure);
 
     uint64_t bytes = 0;
     for (size_t i = 0; i < part->threads.count; i++) {

@@ -45,7 +45,7 @@ size_t progress_encode(const struct thread *thread, bool mark_unfinished,
     uint64_t enter_ticks = PEEK(open->enter_ticks), now = now_ticks();
     bool in_call = mark_unfinished && depth && PEEK(open->pending) && !has_site(&run, site);
     if (!run.used && !in_call)
-        return 0;
+        return openmp_encode_pending(thread, items);
 
     uint64_t start_ticks = run.used ? run.sites[0].first_enter_ticks : enter_ticks;
     struct stream stream = {.cursor = items,

@@ -33,6 +33,8 @@ size_t size_limit_charge(uint64_t *budget_bytes, const uint8_t *items, size_t by
         if (call)
             call_start = start;
         uint64_t cost = call ? CALL_BYTES : ITEM_BYTES + fields * FIELD_BYTES + (at - start);
+        if (!call && items[start] >= ITEM_OMP_FORK) /* may stand for several events */
+            cost += CALL_BYTES / 2;
         if (cost > *budget_bytes)
             return call_start;
         *budget_bytes -= cost;

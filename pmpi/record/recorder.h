@@ -5,6 +5,7 @@
 
 #include "pmpi/flush/drain.h"
 #include "pmpi/flush/flusher.h"
+#include "pmpi/openmp/tool.h"
 #include "pmpi/record/clock.h"
 #include "pmpi/record/definitions.h"
 #include "pmpi/record/early.h"
@@ -13,6 +14,7 @@
 #include "pmpi/run/job.h"
 #include "pmpi/run/settings.h"
 #include "pmpi/run/signals.h"
+#include "pmpi/run/usage.h"
 #include "pmpi/sites/sites.h"
 #include "pmpi/track/comms.h"
 #include "pmpi/track/requests.h"
@@ -45,6 +47,8 @@ struct recorder {
     struct signals signals;
     struct settings settings;
     struct job job;
+    struct usage usage;
+    struct openmp openmp;
 };
 
 #define HIDDEN __attribute__((visibility("hidden")))

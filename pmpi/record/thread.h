@@ -4,6 +4,7 @@
 #define MPITRACE_RECORD_THREAD_H
 
 #include "pmpi/base/table.h"
+#include "pmpi/openmp/constructs.h"
 #include "pmpi/record/phases.h"
 #include "pmpi/record/polls.h"
 #include "pmpi/record/stream.h"
@@ -70,6 +71,7 @@ struct thread {
     struct callers callers;
     struct phase_stack phases;
     struct totals_list totals;
+    struct openmp_thread openmp;
 
     enum keep keep;
     bool hiding;         /* MPI_Pcontrol, the time window or the rank filter is in force */

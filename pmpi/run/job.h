@@ -12,7 +12,7 @@ struct call;
 enum job_stage {
     JOB_UNSTARTED,
     JOB_TOGETHER, /* begun in MPI_Init: the ranks can talk at both ends */
-    JOB_ALONE,    /* begun with a session, which no rank need know of another */
+    JOB_ALONE,    /* begun with a session, where no rank need know of another, or without MPI */
     JOB_OVER
 };
 
@@ -20,8 +20,10 @@ struct job {
     enum job_stage stage;
     pthread_mutex_t starting;
     int rank, ranks;
-    int sessions;  /* open ones, counting MPI_Init's */
-    MPI_Comm team; /* our own copy of MPI_COMM_WORLD */
+    pid_t process;    /* that is recorded, unlike its children */
+    bool without_mpi; /* an OpenMP region began the recording */
+    int sessions;     /* open ones, counting MPI_Init's */
+    MPI_Comm team;    /* our own copy of MPI_COMM_WORLD */
     struct directory directory;
     bool unshared; /* some node does not see rank 0's directory */
     bool aborted, interrupted;

@@ -38,12 +38,13 @@ static void close_journal(enum ending ending)
     recorder.job.stage = JOB_OVER;
 }
 
-static int collect_journal(bool keep)
+static int collect_journal(void)
 {
     const struct job *job = &recorder.job;
     if (!*recorder.settings.journal_directory)
         return 0;
-    int error = keep ? directory_collect_journal(&job->directory, job->rank, job->journal_path) : 0;
+    bool kept = access(job->journal_path, F_OK) == 0;
+    int error = kept ? directory_collect_journal(&job->directory, job->rank, job->journal_path) : 0;
     directory_remove_folder_of(job->journal_path);
     return error;
 }
@@ -66,7 +67,7 @@ static void end_together(void)
         outcome.converted = converter_finish(converter, job->directory.path, job->team,
                                              settings->keep_journal, &outcome.result);
     }
-    int stranded = collect_journal(!outcome.converted || settings->keep_journal);
+    int stranded = collect_journal();
     quiet_end(&quiet);
 
     uint64_t failure = PEEK(recorder.failure);
@@ -86,7 +87,7 @@ static void end_alone(enum ending ending)
     close_journal(ending);
     struct quiet quiet = quiet_begin(false);
     struct outcome outcome = {.attempted = recorder.settings.convert != CONVERT_LATER,
-                              .stranded = collect_journal(true)};
+                              .stranded = collect_journal()};
     if (directory_is_last_to_finish(&job->directory, job->ranks)) {
         uint64_t failure = PEEK(recorder.failure);
         outcome.failure = failure ? farewell_pack(failure, job->rank) : 0;
@@ -146,6 +147,7 @@ void shutdown_enter(struct call *call)
     struct job *job = &recorder.job;
     int saved_errno = errno;
     job->finalize_call = call;
+    usage_define(&recorder.usage);
     announce_finalize(job);
     if (job->stage == JOB_ALONE)
         comms_drop_world(0);
@@ -186,14 +188,22 @@ void shutdown_abruptly(enum ending ending, int detail)
     errno = saved_errno;
 }
 
+void shutdown_alone(void)
+{
+    usage_define(&recorder.usage);
+    finish_finalize_call();
+    end_alone(ENDING_FINALIZE);
+}
+
 /* After the application's exit handlers, which may still call MPI_Finalize. */
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
     struct job *job = &recorder.job;
     if (job->stage == JOB_ALONE && PEEK(job->sessions) == 0) {
-        finish_finalize_call();
-        end_alone(ENDING_FINALIZE);
+        shutdown_alone();
     } else {
+        usage_define(&recorder.usage);
         shutdown_abruptly(ENDING_EXIT, 0);
     }
+    openmp_explain_absence();
 }

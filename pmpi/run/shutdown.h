@@ -15,6 +15,9 @@ void shutdown_register(void);
 void shutdown_enter(struct call *call);
 void shutdown_leave(void);
 
+/* Ends a recording that the ranks did not begin together. */
+void shutdown_alone(void);
+
 /* Saves what there is, as the process seems about to end. Recording goes on if it does not. For
  * any thread, also in a signal handler. */
 void shutdown_abruptly(enum ending ending, int detail);

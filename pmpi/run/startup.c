@@ -146,9 +146,10 @@ static void start_recording(const struct placement *placement, unsigned writers)
 {
     struct job *job = &recorder.job;
     recorder.starter = (pid_t)syscall(SYS_gettid);
+    job->process = getpid();
     recorder.poll_limits = poll_limits_for(&recorder.clock);
     comms_start(job->rank, job->ranks);
-    if (recorder.settings.mode == MODE_TRACE)
+    if (recorder.settings.mode == MODE_TRACE && !job->without_mpi)
         calibrate_call_cost();
     start_flusher(placement, writers);
     settings_define(&recorder.settings);
@@ -156,6 +157,8 @@ static void start_recording(const struct placement *placement, unsigned writers)
     if (job->stage == JOB_TOGETHER && recorder.settings.mode == MODE_TRACE)
         clock_offset_measure(&recorder.clock, job->team);
     selection_start(&recorder.selection, &recorder.settings, &recorder.clock, job->rank);
+    if (recorder.settings.mode == MODE_TRACE)
+        usage_start(&recorder.usage);
     job->started_ticks = now_ticks();
     recorder_set_state(RECORDER_RUNNING);
 }
@@ -173,7 +176,8 @@ static void start_alone(void)
     if (settings->convert != CONVERT_LATER)
         settings->convert = CONVERT_FINALIZE;
     job->stage = JOB_ALONE;
-    int error = directory_join(&job->directory, settings, job->rank);
+    int error = job->without_mpi ? directory_claim(&job->directory, settings, false)
+                                 : directory_join(&job->directory, settings, job->rank);
     uint64_t problem = error ? problem_of(CANNOT_WRITE, error) : equip(0);
     if (problem)
         give_up(problem, job->rank == 0);
@@ -237,18 +241,51 @@ static void start_together(void)
     start_recording(&placement, job->unshared ? 0 : writers);
 }
 
+void startup_without_mpi(void)
+{
+    struct job *job = &recorder.job;
+    recorder_prepare();
+    pthread_mutex_lock(&job->starting);
+    if (job->stage == JOB_UNSTARTED) {
+        job->without_mpi = true;
+        job->ranks = 1;
+        start_alone();
+    }
+    pthread_mutex_unlock(&job->starting);
+}
+
+/* A program that seemed to have no MPI has loaded it after all. As a job of one rank it is recorded
+ * on; as one of several it has a directory of its own, and there is no joining the others. */
+static void leave_mpi_unrecorded(int rank)
+{
+    if (recorder.job.stage == JOB_ALONE)
+        shutdown_alone();
+    give_up(NO_PROBLEM, false);
+    if (rank == 0)
+        say("MPI is not recorded: OpenMP regions ran before the program loaded it, under a "
+            "launcher that mpitrace does not know; start MPI first, or set OMP_TOOL=disabled");
+}
+
 void startup_after_init(void)
 {
     struct job *job = &recorder.job;
     pthread_mutex_lock(&job->starting);
-    PMPI_Comm_rank(MPI_COMM_WORLD, &job->rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &job->ranks);
+    int rank, ranks;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (!job->without_mpi) {
+        job->rank = rank;
+        job->ranks = ranks;
+    }
     /* A rank that a session has started already has its directory, so all must find it alike. */
-    uint64_t alone = job->stage != JOB_UNSTARTED;
-#ifdef HAVE_MPI_Session_init
-    talk_reduce(&alone, 1, MPI_MAX, MPI_COMM_WORLD);
-#endif
-    if (job->stage == JOB_UNSTARTED && alone) {
+    enum { BY_NONE, BY_SESSION, BY_OPENMP };
+    uint64_t started = job->without_mpi              ? BY_OPENMP
+                       : job->stage != JOB_UNSTARTED ? BY_SESSION
+                                                     : BY_NONE;
+    talk_reduce(&started, 1, MPI_MAX, MPI_COMM_WORLD);
+    if (started == BY_OPENMP && ranks > 1) {
+        leave_mpi_unrecorded(rank);
+    } else if (job->stage == JOB_UNSTARTED && started) {
         start_alone();
     } else if (job->stage == JOB_UNSTARTED) {
         int level = MPI_THREAD_MULTIPLE;
@@ -271,9 +308,14 @@ void startup_after_session(MPI_Group world)
     if (!recorder.multiple)
         recorder.multiple = true;
     __atomic_add_fetch(&job->sessions, 1, __ATOMIC_RELAXED);
-    if (job->stage == JOB_UNSTARTED) {
-        PMPI_Group_rank(world, &job->rank);
-        PMPI_Group_size(world, &job->ranks);
+    int rank, ranks;
+    PMPI_Group_rank(world, &rank);
+    PMPI_Group_size(world, &ranks);
+    if (job->without_mpi && ranks > 1) {
+        leave_mpi_unrecorded(rank);
+    } else if (job->stage == JOB_UNSTARTED) {
+        job->rank = rank;
+        job->ranks = ranks;
         start_alone();
     }
     pthread_mutex_unlock(&job->starting);

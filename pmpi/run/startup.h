@@ -13,4 +13,7 @@ void startup_after_init(void);
 /* Local, as MPI_Session_init is. */
 void startup_after_session(MPI_Group world);
 
+/* For a program that has only OpenMP: a job of one rank. Calls nothing of MPI's. */
+void startup_without_mpi(void);
+
 #endif

@@ -1,0 +1,145 @@
+#include "pmpi/openmp/tool.h"
+
+#include "pmpi/record/recorder.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <omp-tools.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The runtime fixes the callbacks' parameters. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* Kinds that OpenMP 5.1 and 5.2 added, which an older header lacks and a newer runtime sends. */
+enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
+
+static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
+                              unsigned requested, int flags, const void *address)
+{
+    if (flags & ompt_parallel_league)
+        return;
+    if (RARELY(!ACQUIRE(recorder.openmp.forked)))
+        openmp_start_unless_mpi();
+    parallel->ptr = openmp_fork(requested, address);
+}
+
+static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
+                            const void *address)
+{
+    if (!(flags & ompt_parallel_league))
+        openmp_join();
+}
+
+static void on_implicit_task(ompt_scope_endpoint_t end, ompt_data_t *parallel, ompt_data_t *task,
+                             unsigned size, unsigned index, int flags)
+{
+    if (flags & ompt_task_initial)
+        return;
+    if (end == ompt_scope_begin)
+        openmp_team_begin(parallel ? parallel->ptr : NULL, size, index);
+    else
+        openmp_team_end();
+}
+
+static void on_work(ompt_work_t kind, ompt_scope_endpoint_t end, ompt_data_t *parallel,
+                    ompt_data_t *task, uint64_t count, const void *address)
+{
+    bool loop = kind == ompt_work_loop ||
+                ((int)kind >= FIRST_SCHEDULED_LOOP && (int)kind <= LAST_SCHEDULED_LOOP);
+    if (!loop && kind != ompt_work_sections)
+        return;
+    if (end == ompt_scope_begin)
+        openmp_loop_begin(loop ? CONSTRUCT_LOOP : CONSTRUCT_SECTIONS, address);
+    else
+        openmp_loop_end();
+}
+
+static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t end, ompt_data_t *parallel,
+                    ompt_data_t *task, const void *address)
+{
+    if (kind == ompt_sync_region_reduction)
+        return;
+    if (end != ompt_scope_begin)
+        openmp_wait_end(!parallel); /* the region may be gone by then, so none is given */
+    else if (kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup)
+        openmp_wait_begin(CONSTRUCT_TASKWAIT, address);
+    else if (kind == ompt_sync_region_barrier_explicit)
+        openmp_wait_begin(CONSTRUCT_BARRIER, address);
+    else
+        openmp_wait_begin(CONSTRUCT_IMPLICIT_BARRIER, address);
+}
+
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+    if (next)
+        openmp_task_switch(prior, next, status == ompt_task_switch);
+}
+
+static void on_mutex_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+                             ompt_wait_id_t lock, const void *address)
+{
+    openmp_lock_wanted();
+}
+
+static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *address)
+{
+    openmp_lock_acquired(kind == ompt_mutex_critical  ? CONSTRUCT_CRITICAL
+                         : kind == ompt_mutex_atomic  ? CONSTRUCT_ATOMIC
+                         : kind == ompt_mutex_ordered ? CONSTRUCT_ORDERED
+                                                      : CONSTRUCT_LOCK,
+                         address);
+}
+
+static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *data)
+{
+    static const struct {
+        ompt_callbacks_t event;
+        ompt_callback_t callback;
+    } callbacks[] = {{ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin},
+                     {ompt_callback_parallel_end, (ompt_callback_t)on_parallel_end},
+                     {ompt_callback_implicit_task, (ompt_callback_t)on_implicit_task},
+                     {ompt_callback_work, (ompt_callback_t)on_work},
+                     {ompt_callback_sync_region_wait, (ompt_callback_t)on_wait},
+                     {ompt_callback_task_schedule, (ompt_callback_t)on_task_schedule},
+                     {ompt_callback_mutex_acquire, (ompt_callback_t)on_mutex_acquire},
+                     {ompt_callback_mutex_acquired, (ompt_callback_t)on_mutex_acquired}};
+    ompt_set_callback_t set = (ompt_set_callback_t)look_up("ompt_set_callback");
+    if (!set)
+        return 0;
+    module_at((uintptr_t)look_up, &recorder.openmp.runtime);
+    for (size_t i = 0; i < LENGTH(callbacks); i++)
+        set(callbacks[i].event, callbacks[i].callback);
+    return 1;
+}
+
+static void finalize(ompt_data_t *data)
+{
+}
+
+/* Whether the runtime would load a tool if we declined: one that the user names, or Archer, which
+ * it starts by itself in a program under ThreadSanitizer. */
+static bool runtime_has_tool_in_mind(void)
+{
+    const char *named = getenv("OMP_TOOL_LIBRARIES");
+    return (named && *named) || dlsym(RTLD_DEFAULT, "__tsan_init");
+}
+
+/* A runtime takes one tool, and any other has the first claim. */
+EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+{
+    static ompt_start_tool_result_t ours = {.initialize = initialize, .finalize = finalize};
+    int saved_errno = errno;
+    ompt_start_tool_result_t *(*next)(unsigned, const char *);
+    *(void **)&next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    ompt_start_tool_result_t *tool = next ? next(version, runtime) : NULL;
+    if (tool || runtime_has_tool_in_mind()) {
+        recorder.openmp.obstacle = OPENMP_OTHER_TOOL;
+        recorder.openmp.obstacle_process = getpid();
+    } else if (openmp_is_wanted()) {
+        tool = &ours;
+    }
+    dlerror(); /* not for the application to find */
+    errno = saved_errno;
+    return tool;
+}
