@@ -8,6 +8,7 @@
 #include "analyzer/base/memory.h"
 #include "analyzer/base/team.h"
 #include "analyzer/match/match.h"
+#include "analyzer/openmp/openmp.h"
 #include "analyzer/read/read.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/summarize/summarize.h"
@@ -217,6 +218,7 @@ static struct result *run_stages(struct trace *trace)
     tally_free(&study.of_measured.rows);
     tally_free(&study.of_corrected.rows);
     tally_free(&study.of_cautious.rows);
+    analyze_threads(trace, result);
 
     const struct visitor *visitor = trace->options->visitor;
     if (visitor) {

@@ -90,3 +90,4 @@ libanalyzer_la_SOURCES = \
 libanalyzer_la_LIBADD = $(OTF2_LIBS) $(JANSSON_LIBS) -lm
 
 include analyzer/report/local.mk
+include analyzer/openmp/local.mk

@@ -44,6 +44,8 @@ libotf2out_la_SOURCES = \
     otf2out/source/module.h \
     otf2out/source/names.c \
     otf2out/source/names.h \
+    otf2out/source/outlined.c \
+    otf2out/source/outlined.h \
     otf2out/source/places.c \
     otf2out/source/places.h \
     otf2out/source/scopes.c \

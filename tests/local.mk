@@ -1,6 +1,6 @@
 # Unit tests are the programs in TESTS; everything else is pytest's. See doc/testing.md.
 TESTS =
-EXTRA_DIST += tests/conftest.py tests/demo.sh tests/library tests/programs tests/pytest.ini \
+EXTRA_DIST += tests/conftest.py tests/demo.sh tests/library tests/openmp tests/programs tests/pytest.ini \
     tests/run-pytest.sh tests/support
 
 include tests/analyzer/local.mk

@@ -2,10 +2,13 @@
 
 #include <math.h>
 
+#include "analyzer/model/openmp.h"
+
 struct budget budget_of(const struct result *result, const struct figures *figures)
 {
     struct budget budget = {.ranks = result->run.selected_ranks};
-    double all_ranks_s = budget.ranks * figures->wall_s;
+    bool only_openmp = result->openmp && !result->routine_count;
+    double all_ranks_s = budget.ranks * (only_openmp ? result->openmp->wall_s : figures->wall_s);
     for (size_t i = 0; i < result->routine_count; i++) {
         enum routine_class class = result->routines[i].class;
         if (class == ROUTINE_STARTUP)

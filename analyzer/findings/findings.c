@@ -9,10 +9,22 @@
 enum { MOST_OF_A_KIND = 3 };
 
 /* The more specific rules come first, so that the general ones can pass over what those explain. */
-static void (*const rules[])(struct search *) = {
-    find_deadlock,       find_crash,         find_serial_chains,     find_hubs,
-    find_busy_polling,   find_tiny_messages, find_repeated_barriers, find_late_rank,
-    find_load_imbalance, find_long_waits,    find_slow_calls};
+static void (*const rules[])(struct search *) = {find_deadlock,
+                                                 find_crowded_cpus,
+                                                 find_short_regions,
+                                                 find_thread_imbalance,
+                                                 find_lock_contention,
+                                                 find_idle_threads,
+                                                 find_crash,
+                                                 find_serial_chains,
+                                                 find_hubs,
+                                                 find_busy_polling,
+                                                 find_tiny_messages,
+                                                 find_repeated_barriers,
+                                                 find_late_rank,
+                                                 find_load_imbalance,
+                                                 find_long_waits,
+                                                 find_slow_calls};
 
 bool matters(const struct search *search, double cost_s, double share)
 {

@@ -16,6 +16,7 @@ struct search {
     bool *explained; /* by site: an earlier rule has accounted for the waits there */
     /* Waiting that an earlier rule expects to follow from what it found. */
     double knock_on_s;
+    double crowded_s;   /* the cost of threads that had to share CPUs */
     uint32_t late_rank; /* found to be persistently late, or NONE */
 };
 
@@ -34,6 +35,11 @@ static inline enum routine_class class_at(const struct result *result, size_t si
 
 void find_crash(struct search *search);
 void find_deadlock(struct search *search);
+void find_crowded_cpus(struct search *search);
+void find_short_regions(struct search *search);
+void find_thread_imbalance(struct search *search);
+void find_lock_contention(struct search *search);
+void find_idle_threads(struct search *search);
 void find_serial_chains(struct search *search);
 void find_hubs(struct search *search);
 void find_busy_polling(struct search *search);

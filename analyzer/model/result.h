@@ -24,6 +24,7 @@ struct run {
     const char *creator; /* the tool that wrote the trace, or NULL */
     uint32_t ranks;      /* 0 for a trace without MPI */
     uint32_t selected_ranks;
+    bool windowed; /* --from or --to leaves a part out */
     uint64_t locations;
     uint64_t events;
     bool complete;       /* every rank reached MPI_Finalize, and no event is known to be lost */
@@ -242,6 +243,10 @@ struct result {
     struct figures measured;
     struct figures corrected; /* with the tracer's pauses and cost taken out */
     struct flush flush;
+
+    const struct openmp *openmp; /* or NULL; openmp.h has these types */
+    struct thread_usage *threads;
+    size_t thread_count;
 
     struct last_call *last_calls; /* empty for a complete run */
     size_t last_call_count;

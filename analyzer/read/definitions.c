@@ -25,6 +25,9 @@ static const char *const attribute_names[ATTRIBUTE_KINDS] = {
     [AT_PAUSE_CAUSE] = ATTRIBUTE_PAUSE_CAUSE,
     [AT_OPERATION] = ATTRIBUTE_OPERATION,
     [AT_UNFINISHED] = ATTRIBUTE_UNFINISHED,
+    [AT_TEAM_SIZE] = ATTRIBUTE_TEAM_SIZE,
+    [AT_THREAD_NUMBER] = ATTRIBUTE_THREAD_NUMBER,
+    [AT_TEAM_BARRIERS] = ATTRIBUTE_TEAM_BARRIERS,
 };
 
 bool define(struct definitions *definitions, enum reference kind, uint64_t id, size_t index)
@@ -191,6 +194,7 @@ void definitions_free(struct definitions *definitions)
     TABLE_FREE(&definitions->settings);
     TABLE_FREE(&definitions->locations);
     TABLE_FREE(&definitions->ranks);
+    TABLE_FREE(&definitions->usages);
     TABLE_FREE(&definitions->nodes);
     TABLE_FREE(&definitions->regions);
     TABLE_FREE(&definitions->routines);

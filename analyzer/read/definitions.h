@@ -43,6 +43,9 @@ enum attribute {
     AT_PAUSE_CAUSE,
     AT_OPERATION,
     AT_UNFINISHED,
+    AT_TEAM_SIZE,
+    AT_THREAD_NUMBER,
+    AT_TEAM_BARRIERS,
     ATTRIBUTE_KINDS
 };
 
@@ -82,7 +85,7 @@ enum region_kind {
 
 struct region_def {
     enum region_kind kind;
-    uint32_t index;   /* of the routine or the phase */
+    uint32_t index;   /* of the routine or the phase; of OpenMP's code, its enum openmp_kind */
     uint32_t context; /* for the calls that it encloses, or NONE */
 };
 
@@ -113,6 +116,12 @@ struct rank_def {
     double clock_error_s;
 };
 
+/* A property named RANK_THREAD_PREFIX. */
+struct usage_def {
+    uint32_t rank;
+    const char *text;
+};
+
 struct group_def {
     size_t first_member; /* in `members` */
     uint32_t size;
@@ -135,12 +144,14 @@ struct definitions {
     uint64_t offset_ticks;
     uint64_t offset_unix_ns; /* the date of offset_ticks, or 0 */
     bool is_ours;
+    bool has_openmp; /* as we record it */
     const char *creator;
     const char *program;
     TABLE(struct setting) settings;
 
     TABLE(struct location_def) locations; /* by rank; those of no rank come last */
     TABLE(struct rank_def) ranks;
+    TABLE(struct usage_def) usages;
     name_table nodes;
     TABLE(struct region_def) regions;
     TABLE(struct routine_def) routines;

@@ -51,16 +51,20 @@ static void read_local_definitions(struct reader *reader, OTF2_Reader *archive, 
         OTF2_Reader_CloseDefReader(archive, source);
 }
 
+OTF2_EvtReader *reader_open_events(struct reader *reader, OTF2_Reader *archive, OTF2_LocationRef id)
+{
+    if (OTF2_Reader_SelectLocation(archive, id) != OTF2_SUCCESS)
+        return NULL;
+    read_local_definitions(reader, archive, id);
+    return OTF2_Reader_OpenEvtFiles(archive) == OTF2_SUCCESS ? OTF2_Reader_GetEvtReader(archive, id)
+                                                             : NULL;
+}
+
 /* The declared number of events cannot end the reading: EZTrace always declares 2. */
 static uint64_t read_file(struct reading *reading, struct reader *reader, OTF2_Reader *archive,
                           OTF2_LocationRef id, uint64_t bytes)
 {
-    OTF2_EvtReader *source = NULL;
-    if (OTF2_Reader_SelectLocation(archive, id) == OTF2_SUCCESS) {
-        read_local_definitions(reader, archive, id);
-        if (OTF2_Reader_OpenEvtFiles(archive) == OTF2_SUCCESS)
-            source = OTF2_Reader_GetEvtReader(archive, id);
-    }
+    OTF2_EvtReader *source = reader_open_events(reader, archive, id);
     reader->damaged = !source;
     if (source)
         OTF2_Reader_RegisterEvtCallbacks(archive, source, reading->callbacks, reader);

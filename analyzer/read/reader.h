@@ -98,6 +98,10 @@ static inline uint64_t capped_amount(uint64_t amount)
     return amount < MAX_AMOUNT ? amount : MAX_AMOUNT;
 }
 
+/* read.c: NULL if the location's events cannot be read. */
+OTF2_EvtReader *reader_open_events(struct reader *reader, OTF2_Reader *archive,
+                                   OTF2_LocationRef id);
+
 /* calls.c */
 void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
                      struct attributes *attributes);

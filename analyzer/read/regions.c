@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/model/openmp.h"
 #include "analyzer/read/records.h"
 #include "otf2out/format/archive.h"
 
@@ -36,6 +37,23 @@ static const struct {
     {REGION_AWAITING, REGION_IS_AWAITING},
     {REGION_HIDDEN, REGION_IS_HIDDEN},
     {REGION_LOST, REGION_IS_LOST},
+};
+
+static const struct {
+    OTF2_RegionRole role;
+    enum openmp_kind kind;
+} constructs[] = {
+    {OTF2_REGION_ROLE_PARALLEL, OPENMP_PARALLEL},
+    {OTF2_REGION_ROLE_LOOP, OPENMP_LOOP},
+    {OTF2_REGION_ROLE_SECTIONS, OPENMP_SECTIONS},
+    {OTF2_REGION_ROLE_BARRIER, OPENMP_BARRIER},
+    {OTF2_REGION_ROLE_IMPLICIT_BARRIER, OPENMP_BARRIER},
+    {OTF2_REGION_ROLE_TASK_WAIT, OPENMP_TASKWAIT},
+    {OTF2_REGION_ROLE_TASK, OPENMP_TASK},
+    {OTF2_REGION_ROLE_WRAPPER, OPENMP_LOCK},
+    {OTF2_REGION_ROLE_CRITICAL, OPENMP_CRITICAL},
+    {OTF2_REGION_ROLE_ATOMIC, OPENMP_ATOMIC},
+    {OTF2_REGION_ROLE_ORDERED, OPENMP_ORDERED},
 };
 
 struct resolver {
@@ -112,6 +130,12 @@ static struct region_def resolve_region(struct resolver *resolver,
     if (record->paradigm == OTF2_PARADIGM_USER && record->role == OTF2_REGION_ROLE_CODE) {
         region.kind = REGION_IS_PHASE;
         region.index = name_index(&resolver->definitions->phases, &resolver->phases, name);
+    }
+    if (record->paradigm == OTF2_PARADIGM_OPENMP && resolver->definitions->is_ours) {
+        resolver->definitions->has_openmp = true;
+        for (size_t i = 0; i < COUNT_OF(constructs); i++)
+            if (record->role == constructs[i].role)
+                region.index = constructs[i].kind;
     }
     if (!resolver->definitions->is_ours) {
         const char *file = record->line ? string_of(resolver->records, record->file) : NULL;

@@ -96,6 +96,15 @@ static void warn_of_ending(const struct trace *trace, const struct tally *facts,
         ending ? ")" : "");
 }
 
+static void warn_of_ending_without_mpi(struct result *result)
+{
+    const char *ending = result->run.ranks ? result->ranks[0].ending : NULL;
+    result->run.complete = ending && strcmp(ending, "finalize") == 0;
+    if (!result->run.complete)
+        result_warn(result, "the trace ends before the program's exit (ending: %s)",
+                    ending ? ending : "unknown");
+}
+
 static bool has_message_records(const struct trace *trace, const struct tally *facts,
                                 const struct result *result)
 {
@@ -142,9 +151,13 @@ void summarize_run(const struct trace *trace, const struct tally *facts, struct 
         if (row->key.id[0] != NONE)
             result->ranks[row->key.id[0]].threads = (uint32_t)row->sum[1];
     }
-    if (result->routine_count == 0)
-        result_warn(result, "the trace has no MPI calls");
-    warn_of_ending(trace, facts, result);
+    if (result->routine_count == 0 && trace->definitions.has_openmp) {
+        warn_of_ending_without_mpi(result);
+    } else {
+        if (result->routine_count == 0)
+            result_warn(result, "the trace has no MPI calls");
+        warn_of_ending(trace, facts, result);
+    }
     /* A run that was stopped leaves receives open; that needs no second warning. */
     bool was_stopped = trace->definitions.is_ours && !result->run.complete;
     for (int problem = 0; problem < PROBLEMS; problem++)

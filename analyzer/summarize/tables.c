@@ -113,6 +113,7 @@ void summarize_tables(const struct trace *trace, struct result *result)
     result->run = (struct run){.program = result_string(result, definitions->program),
                                .creator = result_string(result, definitions->creator),
                                .ranks = (uint32_t)definitions->ranks.count,
+                               .windowed = trace->from > 0 || trace->to < MAX_TICKS,
                                .locations = definitions->locations.count,
                                .length_s = instant_of(trace, trace->end)};
     if (definitions->offset_unix_ns && definitions->offset_ticks < MAX_TICKS)

@@ -39,6 +39,11 @@ static bool begin_team(struct location *location, const uint64_t *fields)
     if (id >= UINT32_MAX || size >= UINT32_MAX || index >= size)
         return false;
     uint32_t team = join_team(location, id, index);
+    struct catalog *catalog = &location->definitions->catalog;
+    uint32_t frame = index == 0 ? defined_id(&location->definitions->frames, fields[4] - 1) : 0;
+    if (frame)
+        catalog_add(catalog,
+                    (struct entry){ENTRY_FORK, {catalog_entry(catalog, frame).refs[0]}, {0}});
     WRITE_EVENT(location, ThreadTeamBegin, location->clock_ticks, team);
     timeline_attach(location, ID_TEAM_SIZE, size);
     timeline_attach(location, ID_THREAD_NUMBER, index);

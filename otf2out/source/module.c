@@ -1,5 +1,6 @@
 #include "otf2out/source/module.h"
 
+#include "otf2out/source/outlined.h"
 #include "otf2out/source/scopes.h"
 #include "otf2out/support/failure.h"
 
@@ -122,7 +123,8 @@ __attribute__((noreturn)) static void on_no_memory(void)
     longjmp(*escape, 1);
 }
 
-static void look_up_line(struct module *module, uint64_t address, struct source_line *found)
+static void look_up_line(struct module *module, uint64_t address, bool forks,
+                         struct source_line *found)
 {
     Dwarf_Addr bias;
     Dwarf *dwarf = dwfl_module_getdwarf(module->code, &bias);
@@ -133,25 +135,29 @@ static void look_up_line(struct module *module, uint64_t address, struct source_
     if (shared)
         dwarf_new_oom_handler(shared, on_no_memory);
     Dwarf_Die unit;
-    if (find_unit(dwarf, address - bias, &unit))
-        *found = scopes_look_up(&unit, address - bias);
+    if (!find_unit(dwarf, address - bias, &unit))
+        return;
+    *found = scopes_look_up(&unit, address - bias);
+    if (forks)
+        outlined_find_directive(&unit, address - bias, found);
 }
 
-static void try_to_look_up_line(struct module *module, uint64_t address, struct source_line *found)
+static void try_to_look_up_line(struct module *module, uint64_t address, bool forks,
+                                struct source_line *found)
 {
     jmp_buf way_out;
     escape = &way_out;
     if (setjmp(way_out) != 0)
         module->out_of_memory = true;
     else if (!module->out_of_memory && memory_is_available(SPARE_BYTES))
-        look_up_line(module, address, found);
+        look_up_line(module, address, forks, found);
     escape = NULL;
 }
 
-struct source_line module_look_up(struct module *module, uint64_t address)
+struct source_line module_look_up(struct module *module, uint64_t address, bool forks)
 {
     struct source_line found = {0};
-    try_to_look_up_line(module, address, &found);
+    try_to_look_up_line(module, address, forks, &found);
     if (found.function)
         return found;
 

@@ -22,8 +22,9 @@ struct module;
 /* Null if it cannot be read, or has another build id than the given one, which may be empty. */
 struct module *module_open(const char *path, const void *build_id, size_t build_id_bytes);
 
-/* `address` is one of the file's own, before any load bias. */
-struct source_line module_look_up(struct module *module, uint64_t address);
+/* `address` is one of the file's own, before any load bias. Of a call that `forks` an OpenMP team,
+ * it gives the directive's line. */
+struct source_line module_look_up(struct module *module, uint64_t address, bool forks);
 
 /* Takes null too. */
 void module_close(struct module *module);

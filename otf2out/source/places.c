@@ -69,7 +69,7 @@ static bool resolve_module(struct resolver *resolver, const id_vector *entries, 
                                          .file = catalog_data(catalog, entry.refs[2]),
                                          .line = (uint32_t)entry.numbers[0]};
         else if (module) /* the return address may be the first of the next line */
-            found = module_look_up(module, entry.numbers[0] - 1);
+            found = module_look_up(module, entry.numbers[0] - 1, resolver->places->items[i].forks);
         describe(resolver, &resolver->places->items[i], path, entry.numbers[0], &found);
     }
     bool as_it_ran = module || !tried || !strchr(path, '/');
@@ -87,6 +87,9 @@ void places_resolve(struct places *places, const struct catalog *catalog, char *
     places->items = calloc(entries.count + 1, sizeof *places->items);
     if (allocated(catalog->failure, places->items)) {
         places->count = entries.count;
+        FOR_EACH_ENTRY (index, catalog, ENTRY_FORK)
+            places->items[catalog_ordinal(catalog, catalog_entry(catalog, index).refs[0])].forks =
+                true;
         resolve_module(&resolver, &entries, 0);
     }
 

@@ -10,6 +10,7 @@ struct place {
     char *file;
     uint32_t line;
     bool approximate;
+    bool forks;    /* an OpenMP team */
     char *address; /* "module+0x1a2b" */
 };
 

@@ -30,6 +30,7 @@ enum entry_kind {
     ENTRY_RANK_TIME,    /* region; rank. With an amount in ns */
     ENTRY_TEAM,         /* rank; which of its OpenMP teams */
     ENTRY_TEAM_MEMBER,  /* team, location; number in the team */
+    ENTRY_FORK,         /* a place that forks a team */
     ENTRY_THREAD_USAGE, /* text; rank, which of its threads */
     ENTRY_KINDS
 };

@@ -5,6 +5,7 @@
 #include "analyzer/findings/trace_size.h"
 #include "analyzer/findings/trust.h"
 #include "analyzer/report/json/figures.h"
+#include "analyzer/report/json/openmp.h"
 
 enum { SCHEMA = 1 };
 
@@ -119,6 +120,7 @@ static void add_trace_parts(json_t *report, const struct result *result)
                         JSON_RECORDS(result, file_fields, result->files, result->file_count));
 
     add_ending(report, result);
+    json_add_threads(report, result);
 }
 
 static void dump(FILE *out, json_t *value, size_t flags)

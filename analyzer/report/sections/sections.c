@@ -79,6 +79,24 @@ static const char *lacks_last_calls(const struct page *page)
     return trace_lacks(page, page->result->last_call_count, "no rank was left in mid-run");
 }
 
+static const char *lacks_findings(const struct page *page)
+{
+    return page->result->openmp ? NULL : lacks_mpi(page);
+}
+
+static const char *lacks_openmp(const struct page *page)
+{
+    return page->result->openmp ? NULL
+                                : "no OpenMP was recorded; that takes a trace by mpitrace, and "
+                                  "LLVM's or Intel's runtime";
+}
+
+static const char *lacks_threads(const struct page *page)
+{
+    return page->result->thread_count ? NULL
+                                      : "only a trace by mpitrace of a run that ended has it";
+}
+
 static const char *lacks_estimate(const struct page *page)
 {
     return page->result->has.events ? "only a profile has this estimate" : lacks_mpi(page);
@@ -97,7 +115,7 @@ static void add_timeline(const struct page *page)
 
 const struct report reports[] = {
     {"summary", "where the time goes, and whose fault it is", add_summary, lacks_mpi, true},
-    {"findings", "what is worth fixing, by cost", add_findings, lacks_mpi, true},
+    {"findings", "what is worth fixing, by cost", add_findings, lacks_findings, true},
     {"last-calls", "where each rank of a hung or killed run was", add_last_calls, lacks_last_calls,
      true},
     {"efficiency", "load balance, serialisation and transfer", add_efficiency, lacks_efficiency,
@@ -117,6 +135,9 @@ const struct report reports[] = {
     {"ranks", "figures per rank", add_ranks, lacks_mpi, false},
     {"nodes", "figures per node", add_nodes, lacks_events, false},
     {"phases", "figures per marked phase", add_phases, lacks_phases, true},
+    {"openmp", "parallel regions, what their threads wait for, and serial time", add_openmp,
+     lacks_openmp, true},
+    {"threads", "each thread's CPUs, CPU time and preemptions", add_threads, lacks_threads, false},
     {"matrix", "who sends how much to whom", add_matrix, lacks_matrix, false},
     {"sizes", "histograms of message sizes", add_sizes, lacks_mpi, false},
     {"io", "MPI-IO rates per file", add_io, lacks_io, true},

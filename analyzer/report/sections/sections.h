@@ -52,6 +52,8 @@ void add_critical_path(const struct page *page);
 void add_ranks(const struct page *page);
 void add_nodes(const struct page *page);
 void add_phases(const struct page *page);
+void add_openmp(const struct page *page);
+void add_threads(const struct page *page);
 void add_matrix(const struct page *page);
 void add_sizes(const struct page *page);
 void add_io(const struct page *page);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "analyzer/findings/trust.h"
+#include "analyzer/model/openmp.h"
 #include "analyzer/report/order.h"
 #include "analyzer/report/sections/sections.h"
 #include "analyzer/report/words/names.h"
@@ -79,6 +80,12 @@ void add_title(const struct page *page)
                      name.text, counted((double)run->events, "event").text,
                      counted((double)run->locations, "location").text,
                      seconds_text(run->length_s).text);
+    } else if (result->openmp && !result->routine_count) {
+        document_add(page->document, BLOCK_TITLE,
+                     "%s%s without MPI, %s from the first parallel region to the last%s", name.text,
+                     counted(result->openmp->threads, "thread").text,
+                     seconds_text(run->length_s).text, start_text(page).text);
+        add_selection(page);
     } else {
         bool windowed = page->view->from_s > 0 || page->view->to_s > 0;
         document_add(page->document, BLOCK_TITLE, "%s%s%s%s, %s %s%s", name.text,

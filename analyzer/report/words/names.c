@@ -68,11 +68,8 @@ const char *routine_name_at(const struct result *result, uint32_t site)
     return site == NONE ? "" : result->routines[result->sites[site].routine].name;
 }
 
-struct words place_text(const struct result *result, uint32_t index)
+struct words site_text(const struct site *site)
 {
-    if (index == NONE)
-        return (struct words){""};
-    const struct site *site = &result->sites[index];
     struct words function = function_text(site->function ? site->function : "");
     struct words first = site->file ? line_text(site) : function;
     const char *address = site->address ? site->address : "", *offset = strrchr(address, '+');
@@ -81,6 +78,11 @@ struct words place_text(const struct result *result, uint32_t index)
     if (strcmp(first.text, address) == 0)
         return first;
     return words_of("%s%s%s", first.text, *first.text && *second.text ? " " : "", second.text);
+}
+
+struct words place_text(const struct result *result, uint32_t index)
+{
+    return index == NONE ? (struct words){""} : site_text(&result->sites[index]);
 }
 
 struct words call_text(const struct result *result, uint32_t index)

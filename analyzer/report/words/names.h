@@ -12,6 +12,7 @@ struct words short_name(const char *name);
 const char *routine_name_at(const struct result *result, uint32_t site);
 /* "halo.c:12 exchange"; without a line, "exchange +0x1a2b"; empty if nothing is known. */
 struct words place_text(const struct result *result, uint32_t site);
+struct words site_text(const struct site *site);
 /* "MPI_Recv at halo.c:12", "MPI_Recv in exchange" or "MPI_Recv". */
 struct words call_text(const struct result *result, uint32_t site);
 

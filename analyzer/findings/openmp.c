@@ -1,0 +1,143 @@
+/* Findings in OpenMP's regions, and between them. A cost is threads' time divided by their number,
+ * so that it stands beside those of the ranks. */
+#include "analyzer/model/openmp.h"
+#include "analyzer/findings/rules.h"
+
+#define WORTH_A_FINDING 0.03 /* of the run */
+#define SERIAL_SHARE 0.15    /* some is in every program */
+#define UNEVEN 0.15
+/* Forking and joining takes some microseconds, and more with many threads. */
+#define SHORT_STRETCH_S 20e-6
+#define MOSTLY_OVERHEAD 0.25
+enum { MANY_STRETCHES = 100 };
+
+static struct finding finding_of(const char *kind, double cost_s)
+{
+    return (struct finding){.kind = kind, .cost_s = cost_s, .site = NONE, .rank = NONE};
+}
+
+static struct words where(const struct site *place)
+{
+    struct words text = site_text(place);
+    return *text.text ? words_of("%s %s", place->file ? "at" : "in", text.text)
+                      : words_of("at an unknown place");
+}
+
+/* Of the slowest thread. */
+static double work_per_stretch_s(const struct openmp_region *region)
+{
+    return ratio(region->thread_time_s - region->overhead_s,
+                 (double)region->stretches * region->threads);
+}
+
+static bool is_too_short(const struct openmp_region *region)
+{
+    return region->threads > 1 && region->stretches >= MANY_STRETCHES &&
+           work_per_stretch_s(region) < SHORT_STRETCH_S &&
+           region->overhead_s >= MOSTLY_OVERHEAD * region->thread_time_s;
+}
+
+void find_short_regions(struct search *search)
+{
+    const struct openmp *openmp = search->result->openmp;
+    for (size_t i = 0; openmp && i < openmp->region_count; i++) {
+        const struct openmp_region *region = &openmp->regions[i];
+        double cost_s = ratio(region->overhead_s, region->threads);
+        if (!is_too_short(region) || !matters(search, cost_s, WORTH_A_FINDING))
+            continue;
+        bool by_barriers = region->stretches > 3 * region->calls;
+        add_finding(search, finding_of("short_regions", cost_s),
+                    "The parallel region %s %s: %s, with only %s of work each. %s (%s). %s",
+                    where(&region->place).text,
+                    by_barriers ? "has too little work between its barriers"
+                                : "is too short to pay for its fork and join",
+                    counted((double)(by_barriers ? region->stretches : region->calls),
+                            by_barriers ? "barrier" : "call")
+                        .text,
+                    seconds_text(work_per_stretch_s(region)).text,
+                    words_of("The runtime takes %s of its time",
+                             percent_text(ratio(region->overhead_s, region->thread_time_s)).text)
+                        .text,
+                    cost_text(search, cost_s).text,
+                    by_barriers ? "Merge its loops, or add nowait where the next needs no result."
+                                : "Move the directive to an outer loop, merge neighbouring "
+                                  "regions, or add an if clause for small sizes.");
+    }
+}
+
+static double cost_of(const struct openmp *openmp, const struct openmp_wait *wait)
+{
+    return ratio(wait->wait_s, openmp->regions[wait->region].threads);
+}
+
+void find_thread_imbalance(struct search *search)
+{
+    static const char *const subjects[] = {"The loop", "The sections construct", "The work"};
+    static const char *const remedies[] = {
+        "Try schedule(dynamic) or schedule(guided), or collapse if it has few iterations.",
+        "Split the longest section, or use tasks.",
+        "If it is a loop, try schedule(dynamic) or schedule(guided); if it is single or master, "
+        "share it out."};
+    const struct openmp *openmp = search->result->openmp;
+    for (size_t i = 0; openmp && i < openmp->wait_count; i++) {
+        const struct openmp_wait *wait = &openmp->waits[i];
+        const struct openmp_region *region = &openmp->regions[wait->region];
+        double cost_s = cost_of(openmp, wait), share = ratio(wait->wait_s, wait->thread_time_s);
+        /* A thread that has lost its CPU looks like one that has more work. */
+        if (wait->kind > OPENMP_BARRIER || share < UNEVEN || is_too_short(region) ||
+            cost_s <= search->crowded_s || !matters(search, cost_s, WORTH_A_FINDING))
+            continue;
+        bool whole = wait->place.line == region->place.line;
+        add_finding(search, finding_of("thread_imbalance", cost_s),
+                    "%s %s%s is unbalanced: its threads spend %s of their time waiting for the "
+                    "slowest (%s). %s",
+                    subjects[wait->kind],
+                    wait->kind != OPENMP_BARRIER ? ""
+                    : whole                      ? "of the parallel region "
+                                                 : "before the barrier ",
+                    where(&wait->place).text, percent_text(share).text,
+                    cost_text(search, cost_s).text, remedies[wait->kind]);
+    }
+}
+
+void find_lock_contention(struct search *search)
+{
+    const struct openmp *openmp = search->result->openmp;
+    for (size_t i = 0; openmp && i < openmp->wait_count; i++) {
+        const struct openmp_wait *wait = &openmp->waits[i];
+        double cost_s = cost_of(openmp, wait);
+        if (wait->kind < OPENMP_LOCK || !matters(search, cost_s, WORTH_A_FINDING))
+            continue;
+        add_finding(search, finding_of("thread_contention", cost_s),
+                    "Threads queue for the %s%s %s: %s, %s of their time in that region (%s). Do "
+                    "less while holding it, or give each thread its own copy and use a reduction.",
+                    openmp_kind_names[wait->kind], wait->kind == OPENMP_LOCK ? "" : " section",
+                    where(&wait->place).text, counted((double)wait->count, "wait").text,
+                    percent_text(ratio(wait->wait_s, wait->thread_time_s)).text,
+                    cost_text(search, cost_s).text);
+    }
+}
+
+void find_idle_threads(struct search *search)
+{
+    const struct openmp *openmp = search->result->openmp;
+    if (!openmp)
+        return;
+    double threads = ratio(openmp->threads, search->budget.ranks);
+    double cost_s = ratio(openmp->idle_in_mpi_s, threads);
+    if (matters(search, cost_s, 2 * WORTH_A_FINDING))
+        add_finding(search, finding_of("threads_idle_in_mpi", cost_s),
+                    "The other threads are idle while the master is in MPI, for %s per rank (%s). "
+                    "Overlap the communication with a parallel region, or run more ranks with "
+                    "fewer threads.",
+                    seconds_text(ratio(openmp->serial_mpi_s, search->budget.ranks)).text,
+                    cost_text(search, cost_s).text);
+    cost_s = ratio(openmp->idle_serial_s, threads);
+    if (matters(search, cost_s, SERIAL_SHARE))
+        add_finding(search, finding_of("serial_code", cost_s),
+                    "The other threads are idle while the master computes outside any parallel "
+                    "region, for %s per rank (%s). Put more of the code in regions, or run fewer "
+                    "threads.",
+                    seconds_text(ratio(openmp->serial_s, search->budget.ranks)).text,
+                    cost_text(search, cost_s).text);
+}

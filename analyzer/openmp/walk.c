@@ -1,0 +1,180 @@
+#include "analyzer/openmp/walk.h"
+
+/* A team's barriers are numbered in a row, so one look-up finds a page of them. */
+enum { PAGE_STRETCHES = 16 };
+
+void walk_begin_thread(struct walk *walk)
+{
+    walk->now = walk->window.enter;
+    walk->sums = (struct thread_sums){0};
+}
+
+static struct visit *innermost(const struct walk *walk)
+{
+    return walk->visits.count ? &walk->visits.at[walk->visits.count - 1] : NULL;
+}
+
+static bool is_wait(enum openmp_kind kind)
+{
+    return kind >= OPENMP_BARRIER && kind < OPENMP_WAIT_KINDS;
+}
+
+/* Time stands still outside the window, so every figure is clipped to it. */
+void walk_advance(struct walk *walk, ticks time)
+{
+    walk->in_window = time >= walk->window.enter && time <= walk->window.leave;
+    ticks passed = later_of(0, earlier_of(time, walk->window.leave) - walk->now);
+    walk->now += passed;
+    struct visit *visit = innermost(walk);
+    if (!visit)
+        walk->sums.serial += passed;
+    else if (is_wait(visit->kind))
+        visit->idle += passed;
+    else if (visit->kind != OPENMP_FORK)
+        walk->sums.work += passed;
+}
+
+void walk_note_mpi(struct walk *walk, ticks inside)
+{
+    *(walk->visits.count ? &walk->sums.work_mpi : &walk->sums.serial_mpi) += inside;
+}
+
+void walk_enter(struct walk *walk, enum openmp_kind kind, uint32_t place)
+{
+    *TABLE_PUSH(&walk->visits) = (struct visit){.kind = kind, .place = place, .enter = walk->now};
+}
+
+void walk_enter_team(struct walk *walk, struct membership membership)
+{
+    struct visit *fork = innermost(walk);
+    if (fork && fork->kind == OPENMP_FORK) {
+        fork->place = membership.region;
+        fork->size = membership.size;
+        if (walk->in_window)
+            TALLY(walk->tally, OPENMP_ROW_REGION, membership.region)->sum[0]++;
+    }
+    membership.stretch_start = walk->now;
+    *TABLE_PUSH(&walk->teams) = membership;
+    walk->sums.in_team = true;
+    walk_enter(walk, OPENMP_PARALLEL, membership.region);
+}
+
+static void tally_stretch(struct tally *tally, const struct stretch *stretch)
+{
+    if (stretch->longest == 0)
+        return;
+    uint64_t whole = (uint64_t)stretch->longest * stretch->threads;
+    uint64_t imbalance = whole - (uint64_t)stretch->sum;
+    struct row *row = TALLY(tally, OPENMP_ROW_STRETCHES, stretch->region);
+    row->sum[0]++;
+    row->sum[1] += whole;
+    row->sum[2] += imbalance;
+    row = TALLY(tally, OPENMP_ROW_WAIT, stretch->region, stretch->place, stretch->kind);
+    row->sum[0]++;
+    row->sum[1] += imbalance;
+    row->sum[2] += whole;
+}
+
+static struct stretch *shared_stretch(struct walk *walk, uint32_t team, uint64_t barrier)
+{
+    uint32_t *page = map_at(&walk->stretch_pages, key_of(team, barrier / PAGE_STRETCHES, 0));
+    if (*page == NONE) {
+        *page = (uint32_t)(walk->stretches.count / PAGE_STRETCHES);
+        TABLE_EXTEND(&walk->stretches, PAGE_STRETCHES);
+    }
+    return &walk->stretches.at[(size_t)*page * PAGE_STRETCHES + barrier % PAGE_STRETCHES];
+}
+
+/* A loop is named if it took most of the stretch, and otherwise the barrier that ends it. */
+static void end_stretch(struct walk *walk, struct membership *team, const struct visit *barrier)
+{
+    ticks length = walk->now - team->stretch_start - barrier->idle;
+    bool by_loop = 2 * team->longest_loop > length;
+    uint32_t place = by_loop ? team->loop_place : barrier->place;
+    struct stretch own = {length,
+                          length,
+                          1,
+                          team->region,
+                          place == NONE ? team->region : place,
+                          by_loop ? team->loop_kind : OPENMP_BARRIER};
+    if (team->size == 1) {
+        tally_stretch(walk->tally, &own);
+    } else if (length > 0 || barrier->kind == OPENMP_BARRIER) {
+        struct stretch *all = shared_stretch(walk, team->team, team->barrier);
+        own.sum = earlier_of(own.sum + all->sum, MAX_TICKS);
+        own.threads += all->threads;
+        if (length > all->longest)
+            *all = own;
+        all->sum = own.sum;
+        all->threads = own.threads;
+    }
+    team->barrier++;
+    team->stretch_start = walk->now;
+    team->longest_loop = 0;
+}
+
+static void end_wait(struct walk *walk, struct membership *team, const struct visit *visit)
+{
+    if (visit->kind == OPENMP_BARRIER)
+        end_stretch(walk, team, visit);
+    if (visit->idle == 0)
+        return;
+    struct row *row = TALLY(walk->tally, OPENMP_ROW_THREAD, team->region, team->number);
+    row->sum[0] += (uint64_t)visit->idle;
+    row->sum[1] += visit->kind >= OPENMP_LOCK ? (uint64_t)visit->idle : 0;
+    if (visit->kind == OPENMP_BARRIER)
+        return;
+    row = TALLY(walk->tally, OPENMP_ROW_WAIT, team->region,
+                visit->place == NONE ? team->region : visit->place, visit->kind);
+    row->sum[0]++;
+    row->sum[1] += (uint64_t)visit->idle;
+}
+
+void walk_leave(struct walk *walk)
+{
+    if (!walk->visits.count)
+        return;
+    struct visit visit = walk->visits.at[--walk->visits.count];
+    ticks length = walk->now - visit.enter;
+    if (visit.kind == OPENMP_FORK && visit.size && length) {
+        struct row *row = TALLY(walk->tally, OPENMP_ROW_REGION, visit.place);
+        row->sum[1] += (uint64_t)length;
+        row->sum[2] += (uint64_t)length * visit.size;
+        row_note_peak(row, visit.size, 0);
+    }
+    if (!walk->teams.count)
+        return;
+    struct membership *team = &walk->teams.at[walk->teams.count - 1];
+    if (visit.kind == OPENMP_PARALLEL) { /* a team of one has no closing barrier */
+        end_stretch(walk, team, &visit);
+        walk->teams.count--;
+    } else if (is_wait(visit.kind)) {
+        end_wait(walk, team, &visit);
+    } else if (visit.kind < OPENMP_BARRIER && length > team->longest_loop) {
+        team->longest_loop = length;
+        team->loop_place = visit.place;
+        team->loop_kind = visit.kind;
+    }
+}
+
+struct thread_sums walk_end_thread(struct walk *walk)
+{
+    while (walk->visits.count)
+        walk_leave(walk);
+    walk_advance(walk, walk->window.leave);
+    struct thread_sums sums = walk->sums;
+    /* A callback of an MPI call may hold a region, whose time is then in both. */
+    sums.serial_mpi = earlier_of(sums.serial_mpi, sums.serial);
+    sums.work_mpi = earlier_of(sums.work_mpi, sums.work);
+    return sums;
+}
+
+void walk_end_rank(struct walk *walk)
+{
+    for (size_t i = 0; i < walk->stretches.count; i++)
+        tally_stretch(walk->tally, &walk->stretches.at[i]);
+    map_free(&walk->stretch_pages);
+    TABLE_FREE(&walk->stretches);
+    TABLE_FREE(&walk->visits);
+    TABLE_FREE(&walk->teams);
+}

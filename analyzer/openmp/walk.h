@@ -1,0 +1,87 @@
+/* Follows one rank's threads through their OpenMP constructs, one thread after the other, and
+ * tallies where their time goes. One walk belongs to one worker. */
+#ifndef MPITRACE_OPENMP_WALK_H
+#define MPITRACE_OPENMP_WALK_H
+
+#include "analyzer/model/openmp.h"
+#include "analyzer/trace/trace.h"
+
+/* Each topic's ids, then its sums. Regions and places are contexts. */
+enum openmp_topic {
+    OPENMP_ROW_REGION,    /* region: calls, time, time x size; the peak is the largest size */
+    OPENMP_ROW_STRETCHES, /* region: count, longest x size, imbalance */
+    OPENMP_ROW_THREAD,    /* region, number in the team: waiting, the part for locks */
+    OPENMP_ROW_WAIT,      /* region, place, kind: count, waiting, longest x size */
+    OPENMP_ROW_RANK,      /* rank: threads, run time, useful time, MPI time inside regions */
+    OPENMP_ROW_SERIAL     /* rank: serial time outside MPI, inside MPI */
+};
+
+/* One thread's part in a parallel region. */
+struct membership {
+    uint32_t region;
+    uint32_t team, size, number;
+    uint64_t barrier; /* the team's next */
+    ticks stretch_start;
+    ticks longest_loop; /* of this stretch */
+    uint32_t loop_place;
+    enum openmp_kind loop_kind;
+};
+
+struct visit {
+    enum openmp_kind kind;
+    uint32_t place;
+    uint32_t size; /* of a fork's team */
+    ticks enter;
+    ticks idle; /* of a wait: not in tasks */
+};
+
+/* All threads' stretches up to one barrier. */
+struct stretch {
+    ticks longest, sum;
+    uint32_t threads;
+    uint32_t region, place; /* as the slowest thread saw them */
+    enum openmp_kind kind;
+};
+
+struct thread_sums {
+    ticks serial, serial_mpi, work, work_mpi;
+    bool in_team;
+};
+
+struct walk {
+    struct tally *tally;
+    const uint32_t *places; /* by context: the first one that reads the same */
+    struct span window;
+    struct map stretch_pages;
+    TABLE(struct stretch) stretches;
+
+    /* Of the thread being read. */
+    ticks now; /* within the window */
+    bool in_window;
+    TABLE(struct visit) visits;
+    TABLE(struct membership) teams;
+    struct thread_sums sums;
+};
+
+void walk_begin_thread(struct walk *walk);
+void walk_advance(struct walk *walk, ticks time);
+
+void walk_enter(struct walk *walk, enum openmp_kind kind, uint32_t place);
+void walk_enter_team(struct walk *walk, struct membership membership);
+void walk_leave(struct walk *walk);
+/* An MPI call has just returned. */
+void walk_note_mpi(struct walk *walk, ticks inside);
+
+struct thread_sums walk_end_thread(struct walk *walk);
+/* Tallies the stretches, which need all of the rank's threads, and frees the walk. */
+void walk_end_rank(struct walk *walk);
+
+/* read/openmp.c: feeds the walk with a location's events. */
+void read_openmp_events(const struct trace *trace, uint32_t location, struct walk *walk);
+
+/* summarize.c, usage.c */
+void summarize_openmp(const struct trace *trace, const struct tally *rows, double wall_s,
+                      struct result *result);
+void summarize_usage(const struct trace *trace, struct result *result);
+
+#endif

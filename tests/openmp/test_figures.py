@@ -1,0 +1,171 @@
+"""Journals written by hand, whose figures are known exactly."""
+import json
+import random
+
+import pytest
+
+from otf2out.journals import SECOND, Journal, convert
+from support.programs import output_of
+
+LOOP, BARRIER, TASK, CRITICAL = 1, 4, 6, 8
+MS = SECOND // 1000
+
+
+def stats(build, directory, *options):
+    return json.loads(output_of(build.stats, "--format", "json", *options, directory))
+
+
+def frame(journal, line):
+    """As an id+1."""
+    journal.define("source_frame", line, 0, line, "solve", "a.c")
+    return line + 1
+
+
+def write_region(journal, now, barriers, stretches):
+    """Each stretch has, for each thread, the ticks of its loop, of a lock wait and of a task in the
+    barrier. Forking takes 3 ticks, and a barrier 2. Returns the time of the join."""
+    size = len(stretches[0])
+    journal.thread().timed("omp_fork", size, at=now)
+    for number in range(size):
+        thread, start = journal.thread(number), now + 3
+        thread.timed("omp_team_begin", size, size, number, barriers, 10 + size + 1, at=start)
+        for stretch in stretches:
+            loop, lock, task = stretch[number]
+            thread.timed("omp_enter", LOOP, 21, at=start)
+            thread.timed("omp_enter", CRITICAL, 31, at=start).timed("omp_leave", at=start + lock)
+            thread.timed("omp_leave", at=start + lock + loop)
+            thread.timed("omp_enter", BARRIER, 0, at=thread.clock)
+            thread.timed("omp_enter", TASK, 0, at=thread.clock)
+            thread.timed("omp_leave", at=thread.clock + task)
+            start += max(map(sum, stretch)) + 2
+            if stretch is not stretches[-1]:
+                thread.timed("omp_leave", at=start)
+        thread.timed("omp_team_end", at=start)
+    journal.thread().timed("omp_leave", at=start)
+    return start
+
+
+def begin(rank=0, ranks=1):
+    journal = Journal(rank, ranks)
+    for line in (11, 12, 13, 14, 20, 30):
+        frame(journal, line)
+    journal.thread().call("MPI_Init", 0, 100)
+    return journal
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_teams(build, tmp_path, seed):
+    rng = random.Random(seed)
+    journal, now, serial, useful = begin(), 100, 0, 0
+    expected = {size: dict(calls=0, time_s=0, imbalance_s=0, overhead_s=0, lock_wait_s=0,
+                           stretches=0, wait_by_thread=[0] * size) for size in (1, 2, 3, 4)}
+    for size in [1, 2, 3, 4, *rng.choices((1, 2, 3, 4), k=30)]:
+        gap, sums = rng.randrange(500), expected[size]
+        stretches = [[(rng.randrange(1, 900), rng.randrange(50), rng.randrange(300))
+                      for _ in range(size)] for _ in range(rng.randrange(1, 5))]
+        end = write_region(journal, now + gap, sums["stretches"], stretches)
+        sums["calls"] += 1
+        sums["stretches"] += len(stretches)
+        sums["time_s"] += end - now - gap
+        sums["overhead_s"] += size * (3 + 2 * len(stretches))
+        for stretch in stretches:
+            for number, (loop, lock, task) in enumerate(stretch):
+                early = max(map(sum, stretch)) - loop - lock - task
+                sums["imbalance_s"] += early
+                sums["lock_wait_s"] += lock
+                sums["wait_by_thread"][number] += early + lock + 2
+                useful += loop + task
+        now, serial = end, serial + gap
+    journal.thread().call("MPI_Barrier", now, now + 1000).call("MPI_Finalize", now + 1000, now + 1100)
+    convert(build, tmp_path, journal.end())
+
+    openmp = stats(build, tmp_path)["openmp"]
+    assert len(openmp["regions"]) == 4
+    for region in openmp["regions"]:
+        sums = expected[region["threads"]]
+        assert (region["function"], region["file"], region["line"]) == (
+            "solve", "a.c", 10 + region["threads"])
+        assert (region["calls"], region["stretches"]) == (sums["calls"], sums["stretches"])
+        for key in ("time_s", "imbalance_s", "overhead_s", "lock_wait_s"):
+            assert round(region[key] * SECOND) == sums[key], key
+        assert [round(each * SECOND) for each in region["wait_by_thread"]] == sums["wait_by_thread"]
+        assert round(region["wait_s"] * SECOND) == sum(sums["wait_by_thread"])
+    wall = now + 1000 - 100
+    assert [round(openmp[key] * SECOND) for key in ("wall_s", "serial_s", "idle_in_mpi_s")] == [
+        wall, serial, 3000]
+    assert openmp["efficiency"]["mpi"] == pytest.approx(1 - 1000 / wall)
+    assert openmp["efficiency"]["parallel"] == pytest.approx((useful + serial) / 4 / wall)
+
+
+@pytest.fixture
+def two_ranks(build, tmp_path):
+    """Rank 0's loop takes 10 and 30 ms on its two threads, and rank 1's takes 30 on both."""
+    journals = [begin(rank, 2) for rank in range(2)]
+    for journal, first in zip(journals, (10, 30)):
+        end = write_region(journal, 100, 0, [[(first * MS, 0, 0), (30 * MS, 0, 0)]])
+        journal.thread().call("MPI_Finalize", end, end + 1)
+    convert(build, tmp_path, *(journal.end() for journal in journals))
+    return tmp_path
+
+
+@pytest.mark.parametrize("options, calls, time_ms, imbalance_ms", [
+    ([], 2, 60, 20), (["--ranks", "1"], 1, 30, 0), (["--to", "15ms"], 2, 30, 5),
+    (["--from", "5ms"], 0, 50, 20), (["--from", "20ms"], 0, 20, 10)])
+def test_selections(build, two_ranks, options, calls, time_ms, imbalance_ms):
+    (region,) = stats(build, two_ranks, *options)["openmp"]["regions"]
+    assert region["calls"] == calls
+    assert [region["time_s"], region["imbalance_s"]] == pytest.approx(
+        [time_ms / 1000, imbalance_ms / 1000], abs=1e-6)
+
+
+@pytest.mark.mpi
+def test_several_processes_give_the_same_figures(build, two_ranks):
+    result = build.mpirun(2, "env", "ASAN_OPTIONS=detect_leaks=0", build.stats, "--format", "json",
+                          two_ranks)
+    assert json.loads(result.stdout)["openmp"] == stats(build, two_ranks)["openmp"]
+
+
+@pytest.mark.parametrize("cpus, wait_ms, kinds", [
+    ([["0", "1"], ["2", "3"]], 40, []),
+    ([["0-1", "0-1"], ["2-3", "2-3"]], 1, []),
+    ([["0-1", "0-1"], ["2-3", "2-3"]], 40, ["unbound_threads"]),
+    ([["0", "0", "1-3"], ["4", "5"]], 40, ["oversubscribed"]),
+    ([["0,2", "2,4", "0,4", "0,2"], ["1", "3"]], 40, ["oversubscribed"]),
+    ([["0", "1"], ["1", "2"]], 40, ["shared_cpus"]),
+    ([["0-2", "0-2"], ["0-2", "0-2"]], 40, ["shared_cpus"]),
+    ([["0"], ["0"]], 40, []),
+    ([["0-99999", "0-99999"], ["", "-,-"]], 40, [])])
+def test_the_cause_of_waiting_for_a_cpu(build, tmp_path, cpus, wait_ms, kinds):
+    journals = [begin(rank, 2) for rank in range(2)]
+    for journal, lists in zip(journals, cpus):
+        journal.thread().call("MPI_Finalize", 100 * MS, 101 * MS)
+        for number, allowed in enumerate(lists):
+            journal.define("thread_usage", number + 1, 100 * MS, 50 * MS, wait_ms * MS, 7, allowed,
+                           "x cpus=9 \x1b")
+    convert(build, tmp_path, *(journal.end() for journal in journals))
+    report = stats(build, tmp_path)
+    assert [finding["kind"] for finding in report["findings"]] == kinds
+    assert report["threads"][0] == pytest.approx(dict(
+        rank=0, thread=0, name="x cpus=9 \\x1b", cpus=cpus[0][0], wall_s=0.1, cpu_s=0.05,
+        cpu_wait_s=wait_ms / 1000, preemptions=7))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_items_in_any_order_give_a_valid_archive_and_a_report(build, tmp_path, seed):
+    rng = random.Random(seed)
+    journal = begin()
+    journal.define("phase", 0, "phase")
+    items = [("omp_fork", 1), ("omp_team_begin", 5), ("omp_team_end", 0), ("omp_enter", 2),
+             ("omp_leave", 0), ("omp_leave", 0), ("close", 0)]
+    for _ in range(600):
+        thread = journal.thread(rng.randrange(3))
+        name, count = rng.choice(items)
+        thread.timed(name, *rng.choices([0, 0, 1, 2, 3, 4, 8, 12, 21, 2**40], k=count),
+                     at=thread.clock + rng.randrange(100))
+        if rng.random() < 0.1:
+            thread.timed(rng.choice(["phase_begin", "phase_end"]), 0, at=thread.clock)
+        if rng.random() < 0.05:
+            thread.open("MPI_Barrier", thread.clock)
+    convert(build, tmp_path, journal.end())
+    efficiency = stats(build, tmp_path)["openmp"]["efficiency"]
+    assert all(0 <= share <= 1 for share in efficiency.values())

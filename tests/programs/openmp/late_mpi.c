@@ -1,0 +1,28 @@
+/* Like Python with a threaded module: runs a region, and only then finds MPI. The arguments are
+ * variables to unset meanwhile, so that the launcher goes unseen. */
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LATE(name) ((__typeof__(name) *)dlsym(RTLD_DEFAULT, #name))
+
+int main(int argc, char **argv)
+{
+    char *values[argc];
+    for (int i = 1; i < argc; i++) {
+        values[i] = getenv(argv[i]) ? strdup(getenv(argv[i])) : NULL;
+        unsetenv(argv[i]);
+    }
+    volatile int sink;
+#pragma omp parallel
+    sink = 1;
+    for (int i = 1; i < argc; i++)
+        if (values[i])
+            setenv(argv[i], values[i], 1);
+    LATE(MPI_Init)(NULL, NULL);
+#pragma omp parallel
+    sink = 2;
+    LATE(MPI_Barrier)(MPI_COMM_WORLD);
+    return LATE(MPI_Finalize)();
+}
