@@ -9,7 +9,7 @@
 #include "analyzer/findings/rules.h"
 #include "analyzer/model/openmp.h"
 
-#define BUSY_SHARE 0.25 /* of the run, on a CPU or waiting for one */
+#define BUSY_SHARE 0.1 /* of the run, on a CPU or waiting for one */
 #define WORTH_A_FINDING 0.05
 #define FLUSHER_NAME "mpitrace"
 

@@ -6,8 +6,7 @@
 #define WORTH_A_FINDING 0.03 /* of the run */
 #define SERIAL_SHARE 0.15    /* some is in every program */
 #define UNEVEN 0.15
-/* Forking and joining takes some microseconds, and more with many threads. */
-#define SHORT_STRETCH_S 20e-6
+#define MOSTLY_SHORT 0.8 /* a count, since one preemption outweighs a thousand short stretches */
 #define MOSTLY_OVERHEAD 0.25
 enum { MANY_STRETCHES = 100 };
 
@@ -23,17 +22,10 @@ static struct words where(const struct site *place)
                       : words_of("at an unknown place");
 }
 
-/* Of the slowest thread. */
-static double work_per_stretch_s(const struct openmp_region *region)
-{
-    return ratio(region->thread_time_s - region->overhead_s,
-                 (double)region->stretches * region->threads);
-}
-
 static bool is_too_short(const struct openmp_region *region)
 {
-    return region->threads > 1 && region->stretches >= MANY_STRETCHES &&
-           work_per_stretch_s(region) < SHORT_STRETCH_S &&
+    return region->threads > 1 && region->short_stretches >= MANY_STRETCHES &&
+           (double)region->short_stretches >= MOSTLY_SHORT * (double)region->stretches &&
            region->overhead_s >= MOSTLY_OVERHEAD * region->thread_time_s;
 }
 
@@ -47,14 +39,14 @@ void find_short_regions(struct search *search)
             continue;
         bool by_barriers = region->stretches > 3 * region->calls;
         add_finding(search, finding_of("short_regions", cost_s),
-                    "The parallel region %s %s: %s, with only %s of work each. %s (%s). %s",
+                    "The parallel region %s %s: %s, typically with only %s of work. %s (%s). %s",
                     where(&region->place).text,
                     by_barriers ? "has too little work between its barriers"
                                 : "is too short to pay for its fork and join",
                     counted((double)(by_barriers ? region->stretches : region->calls),
                             by_barriers ? "barrier" : "call")
                         .text,
-                    seconds_text(work_per_stretch_s(region)).text,
+                    seconds_text(region->short_work_s / (double)region->short_stretches).text,
                     words_of("The runtime takes %s of its time",
                              percent_text(ratio(region->overhead_s, region->thread_time_s)).text)
                         .text,
@@ -84,7 +76,8 @@ void find_thread_imbalance(struct search *search)
         const struct openmp_region *region = &openmp->regions[wait->region];
         double cost_s = cost_of(openmp, wait), share = ratio(wait->wait_s, wait->thread_time_s);
         /* A thread that has lost its CPU looks like one that has more work. */
-        if (wait->kind > OPENMP_BARRIER || share < UNEVEN || is_too_short(region) ||
+        if (wait->kind > OPENMP_BARRIER || share < UNEVEN ||
+            (is_too_short(region) && wait->wait_s < region->overhead_s) ||
             cost_s <= search->crowded_s || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
         bool whole = wait->place.line == region->place.line;

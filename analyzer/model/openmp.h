@@ -24,16 +24,21 @@ enum openmp_kind {
 
 extern const char *const openmp_kind_names[OPENMP_WAIT_KINDS];
 
+/* Forking and joining takes some microseconds, and more with many threads. */
+#define SHORT_STRETCH_S 20e-6
+
 /* The parallel regions of one place. Sorted by time, longest first. A stretch is what a team does
  * between two barriers. */
 struct openmp_region {
     struct site place;
     uint64_t calls;
     uint64_t stretches;
-    uint32_t threads;     /* of the largest team */
-    double time_s;        /* from fork to join, on the thread that forked */
-    double thread_time_s; /* that, times the team's size */
-    double wait_s;        /* at barriers, for tasks and for locks */
+    uint64_t short_stretches; /* those under SHORT_STRETCH_S, */
+    double short_work_s;      /* and the sum of their slowest threads' times */
+    uint32_t threads;         /* of the largest team */
+    double time_s;            /* from fork to join, on the thread that forked */
+    double thread_time_s;     /* that, times the team's size */
+    double wait_s;            /* at barriers, for tasks and for locks */
     double lock_wait_s;
     double imbalance_s;     /* for each stretch and thread: the longest time less its own */
     double imbalance;       /* as a share of thread_time_s less overhead_s */

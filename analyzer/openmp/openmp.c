@@ -50,6 +50,7 @@ static void walk_rank(void *context, unsigned worker, uint32_t rank)
         return;
     struct walk walk = {.tally = &walking->tallies[worker],
                         .places = walking->places,
+                        .short_stretch = ticks_of(trace, SHORT_STRETCH_S),
                         .window = window_of_rank(trace, rank)};
     struct thread_sums master = {0};
     uint64_t threads = 0, useful = 0, mpi = 0;

@@ -62,6 +62,10 @@ static struct openmp_region describe_region(const struct summary *summary, const
                                    .time_s = seconds_of(trace, row->sum[1]),
                                    .thread_time_s = seconds_of(trace, row->sum[2]),
                                    .imbalance_s = seconds_of(trace, stretches->sum[2])};
+    const struct row *brief =
+        tally_find(summary->rows, (struct row_key){OPENMP_ROW_SHORT, {context}});
+    region.short_stretches = brief->sum[0];
+    region.short_work_s = seconds_of(trace, brief->sum[1]);
     region.imbalance = share_of(region.imbalance_s, longest_s);
     region.overhead_s = fmax(0, region.thread_time_s - longest_s);
     RESULT_ARRAY(summary->result, region.wait_by_thread, region.threads);

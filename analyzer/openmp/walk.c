@@ -59,8 +59,9 @@ void walk_enter_team(struct walk *walk, struct membership membership)
     walk_enter(walk, OPENMP_PARALLEL, membership.region);
 }
 
-static void tally_stretch(struct tally *tally, const struct stretch *stretch)
+static void tally_stretch(const struct walk *walk, const struct stretch *stretch)
 {
+    struct tally *tally = walk->tally;
     if (stretch->longest == 0)
         return;
     uint64_t whole = (uint64_t)stretch->longest * stretch->threads;
@@ -69,6 +70,11 @@ static void tally_stretch(struct tally *tally, const struct stretch *stretch)
     row->sum[0]++;
     row->sum[1] += whole;
     row->sum[2] += imbalance;
+    if (stretch->longest < walk->short_stretch) {
+        row = TALLY(tally, OPENMP_ROW_SHORT, stretch->region);
+        row->sum[0]++;
+        row->sum[1] += (uint64_t)stretch->longest;
+    }
     row = TALLY(tally, OPENMP_ROW_WAIT, stretch->region, stretch->place, stretch->kind);
     row->sum[0]++;
     row->sum[1] += imbalance;
@@ -98,7 +104,7 @@ static void end_stretch(struct walk *walk, struct membership *team, const struct
                           place == NONE ? team->region : place,
                           by_loop ? team->loop_kind : OPENMP_BARRIER};
     if (team->size == 1) {
-        tally_stretch(walk->tally, &own);
+        tally_stretch(walk, &own);
     } else if (length > 0 || barrier->kind == OPENMP_BARRIER) {
         struct stretch *all = shared_stretch(walk, team->team, team->barrier);
         own.sum = earlier_of(own.sum + all->sum, MAX_TICKS);
@@ -172,7 +178,7 @@ struct thread_sums walk_end_thread(struct walk *walk)
 void walk_end_rank(struct walk *walk)
 {
     for (size_t i = 0; i < walk->stretches.count; i++)
-        tally_stretch(walk->tally, &walk->stretches.at[i]);
+        tally_stretch(walk, &walk->stretches.at[i]);
     map_free(&walk->stretch_pages);
     TABLE_FREE(&walk->stretches);
     TABLE_FREE(&walk->visits);

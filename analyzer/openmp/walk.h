@@ -10,6 +10,7 @@
 enum openmp_topic {
     OPENMP_ROW_REGION,    /* region: calls, time, time x size; the peak is the largest size */
     OPENMP_ROW_STRETCHES, /* region: count, longest x size, imbalance */
+    OPENMP_ROW_SHORT,     /* region: short stretches, their longest */
     OPENMP_ROW_THREAD,    /* region, number in the team: waiting, the part for locks */
     OPENMP_ROW_WAIT,      /* region, place, kind: count, waiting, longest x size */
     OPENMP_ROW_RANK,      /* rank: threads, run time, useful time, MPI time inside regions */
@@ -52,6 +53,7 @@ struct walk {
     struct tally *tally;
     const uint32_t *places; /* by context: the first one that reads the same */
     struct span window;
+    ticks short_stretch;
     struct map stretch_pages;
     TABLE(struct stretch) stretches;
 

@@ -9,35 +9,42 @@ struct search {
     Dwarf_Die *unit;
     Dwarf_Addr return_address;
     const struct source_line *call;
-    Dwarf_Addr argument; /* the body's address, if the compiler has noted it */
-    uint32_t next_line;  /* of the first directive at or below the call's line */
+    struct source_line statement; /* before the call */
+    bool has_own_line;            /* the call's line is a directive's */
+    Dwarf_Addr argument;          /* the body's address, if the compiler has noted it */
+    uint32_t next_line;           /* of the first directive at or below the statement */
 };
 
-/* The first row for an address: later ones are of the code that was scheduled there. */
-static Dwarf_Line *entry_row(Dwarf_Die *unit, Dwarf_Addr entry)
+/* The first row at a function's entry, or else the last statement that begins before a call. The
+ * rows after these are of code that the compiler has moved there. */
+static struct source_line line_near(Dwarf_Die *unit, Dwarf_Addr wanted, bool is_entry)
 {
     Dwarf_Lines *lines;
+    Dwarf_Line *best = NULL;
     size_t count;
     if (dwarf_getsrclines(unit, &lines, &count) != 0)
-        return NULL;
-    for (size_t i = 0; i < count; i++) {
+        count = 0;
+    for (size_t i = 0; i < count && !(is_entry && best); i++) {
         Dwarf_Line *row = dwarf_onesrcline(lines, i);
         Dwarf_Addr address;
-        bool is_end;
-        if (dwarf_lineaddr(row, &address) == 0 && address == entry &&
-            dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
-            return row;
+        bool is_end, is_statement;
+        if (dwarf_lineaddr(row, &address) != 0 || address > wanted)
+            break;
+        if (dwarf_lineendsequence(row, &is_end) == 0 && !is_end &&
+            dwarf_linebeginstatement(row, &is_statement) == 0 &&
+            (is_entry ? address == wanted : is_statement))
+            best = row;
     }
-    return NULL;
+    int line;
+    const char *file = best ? dwarf_linesrc(best, NULL, NULL) : NULL;
+    if (!file || dwarf_lineno(best, &line) != 0)
+        return (struct source_line){0};
+    return (struct source_line){.file = file, .line = (uint32_t)line};
 }
 
-static struct source_line line_of_entry(Dwarf_Die *unit, Dwarf_Addr entry)
+static bool in_same_file(const struct source_line *a, const struct source_line *b)
 {
-    Dwarf_Line *row = entry_row(unit, entry);
-    int line;
-    if (!row || dwarf_lineno(row, &line) != 0)
-        return (struct source_line){0};
-    return (struct source_line){.file = dwarf_linesrc(row, NULL, NULL), .line = (uint32_t)line};
+    return a->file && b->file && strcmp(a->file, b->file) == 0;
 }
 
 static void consider_function(struct search *search, Dwarf_Die *function)
@@ -46,9 +53,12 @@ static void consider_function(struct search *search, Dwarf_Die *function)
     Dwarf_Addr base, entry, end;
     if (!name || !strstr(name, "._omp_fn.") || dwarf_ranges(function, 0, &base, &entry, &end) <= 0)
         return;
-    struct source_line directive = line_of_entry(search->unit, entry);
-    if (directive.file && strcmp(directive.file, search->call->file) == 0 &&
-        directive.line >= search->call->line && directive.line < search->next_line)
+    struct source_line directive = line_near(search->unit, entry, true);
+    if (!in_same_file(&directive, &search->statement) || directive.line < search->statement.line)
+        return;
+    search->has_own_line |=
+        in_same_file(&directive, search->call) && directive.line == search->call->line;
+    if (directive.line < search->next_line)
         search->next_line = directive.line;
 }
 
@@ -88,17 +98,21 @@ void outlined_find_directive(Dwarf_Die *unit, Dwarf_Addr address, struct source_
 {
     if (!found->file)
         return;
-    struct search search = {unit, address + 1, found, 0, UINT32_MAX};
+    struct search search = {.unit = unit,
+                            .return_address = address + 1,
+                            .call = found,
+                            .statement = line_near(unit, address, false),
+                            .next_line = UINT32_MAX};
     search_in(&search, unit, 0);
     struct source_line exact =
-        search.argument ? line_of_entry(unit, search.argument) : (struct source_line){0};
+        search.argument ? line_near(unit, search.argument, true) : (struct source_line){0};
     if (exact.file && exact.line) {
         found->file = exact.file;
         found->line = exact.line;
         found->approximate = false;
-    } else if (search.next_line != UINT32_MAX) {
-        /* The call has the line of the statement before it. */
-        found->approximate = search.next_line != found->line;
+    } else if (!search.has_own_line && search.next_line != UINT32_MAX) {
+        found->file = search.statement.file;
         found->line = search.next_line;
+        found->approximate = true;
     }
 }

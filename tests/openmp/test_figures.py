@@ -76,7 +76,8 @@ def test_random_teams(build, tmp_path, seed):
                 sums["wait_by_thread"][number] += early + lock + 2
                 useful += loop + task
         now, serial = end, serial + gap
-    journal.thread().call("MPI_Barrier", now, now + 1000).call("MPI_Finalize", now + 1000, now + 1100)
+    journal.thread().call("MPI_Barrier", now, now + 1000)
+    journal.thread().call("MPI_Finalize", now + 1000, now + 1100)
     convert(build, tmp_path, journal.end())
 
     openmp = stats(build, tmp_path)["openmp"]

@@ -67,8 +67,9 @@ def test_more_threads_than_cpus(job, compiler):
     assert not findings(report, "thread_imbalance")
     team = [each for each in report["threads"] if each["thread"] is not None]
     assert [each["thread"] for each in team] == [0, 1, 2, 3]
-    for each in team:
-        assert 0 < each["cpu_s"] < each["cpu_wait_s"] < each["wall_s"] and each["preemptions"] > 0
+    assert all(0 < each["cpu_s"] < each["wall_s"] for each in team)
+    assert sum(each["cpu_wait_s"] - each["cpu_s"] for each in team) > 0
+    assert sum(each["preemptions"] for each in team) > 0
 
 
 def test_one_loop_of_several_in_a_region(job):

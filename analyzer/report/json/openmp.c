@@ -8,6 +8,7 @@ static const struct field place_fields[] = {
     {0}};
 static const struct field region_fields[] = {
     FIELD(openmp_region, calls), FIELD(openmp_region, threads), FIELD(openmp_region, stretches),
+    FIELD(openmp_region, short_stretches), FIELD(openmp_region, short_work_s),
     FIELD(openmp_region, time_s), FIELD(openmp_region, thread_time_s), FIELD(openmp_region, wait_s),
     FIELD(openmp_region, lock_wait_s), FIELD(openmp_region, imbalance),
     FIELD(openmp_region, imbalance_s), FIELD(openmp_region, overhead_s), {0}};

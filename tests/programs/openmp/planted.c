@@ -261,7 +261,10 @@ static void paused(void)
 }
 #endif
 
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name)                                                                             \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 static const struct {
     const char *name;
     void (*run)(void);
