@@ -261,10 +261,9 @@ static void paused(void)
 }
 #endif
 
-#define SCENARIO(name)                                                                             \
-    {                                                                                              \
-#name, name                                                                                \
-    }
+// clang-format off
+#define SCENARIO(name) {#name, name}
+// clang-format on
 static const struct {
     const char *name;
     void (*run)(void);
