@@ -46,16 +46,18 @@ def run(bench: Bench) -> None:
 
 
 def run_growth(bench: Bench) -> None:
-    rows = [["ten times the", "before, s", "after, s", "ratio"]]
+    rows = [["ten times the", "before, s", "after, s", "ratio", "of CPU time"]]
     for name, pattern, ranks, more_ranks in ("events", "pingpong", 2, 2), ("ranks", "halo", 1000,
                                                                            10000):
         folders = [generate(bench, pattern, ranks, 2_200_000),
                    generate(bench, pattern, more_ranks, 22_000_000)]
-        before, after = (series["wall_s"] for series in bench.interleave({
+        before, after = bench.interleave({
             folder.name: partial(timed, bench.build / "mpitrace-stats", folder)
-            for folder in folders}).values())
-        rows.append([f"{name} ({pattern}, {ranks} ranks, 2.2 million events)", spread(before, 2),
-                     spread(after, 2), verdict(median(after) / median(before), 11)])
+            for folder in folders}).values()
+        wall, cpu = (median(after[key]) / median(before[key]) for key in ("wall_s", "cpu_s"))
+        rows.append([f"{name} ({pattern}, {ranks} ranks, 2.2 million events)",
+                     spread(before["wall_s"], 2), spread(after["wall_s"], 2), verdict(wall, 11),
+                     f"{cpu:.1f}"])
         for folder in folders:
             shutil.rmtree(folder)
     print_table("The analyzer's growth", rows)
