@@ -19,7 +19,12 @@ static void note_last_call(struct trace *trace, uint32_t rank, uint32_t location
         call--;
     struct row *row = TALLY(trace->tallies, TOPIC_LAST_CALL, rank, number,
                             place_of(trace, call)->site, is_unfinished(trace, call));
-    row->sum[0] = (uint64_t)spans[call].enter;
+    /* A long run of polls is written in several parts. */
+    uint32_t first = call;
+    while (is_unfinished(trace, call) && (trace->calls.at[first - 1].flags & CALL_EMPTY_POLL) &&
+           trace->calls.at[first - 1].place == trace->calls.at[call].place)
+        first--;
+    row->sum[0] = (uint64_t)spans[first].enter;
     row->sum[1] = (uint64_t)spans[thread->end_call - 1].leave;
 }
 

@@ -22,16 +22,17 @@ struct found_wait find_wait(const struct trace *trace, const struct timeline *ti
         ticks came = spans[dependency->source].enter;
         if (came <= spans[wait.first].enter)
             continue;
+        /* Under a clock violation, what the call cannot have ended without still counts. */
         bool in_time = came <= spans[call].leave;
+        bool counts = in_time || dependency->strength == STRENGTH_NEEDED;
         if (in_time && holds(dependency) && binds_later(trace, timeline, dependency, holder))
             holder = dependency;
         if (dependency->kind >= WAIT_KINDS || dependency->kind == WAIT_LATE_PARTNER)
             continue;
         if (dependency->kind == WAIT_LATE_RECEIVER) {
-            if (in_time && binds_later(trace, timeline, dependency, latest_receiver))
+            if (counts && binds_later(trace, timeline, dependency, latest_receiver))
                 latest_receiver = dependency;
-        } else if ((in_time || dependency->strength == STRENGTH_NEEDED) &&
-                   binds_later(trace, timeline, dependency, latest)) {
+        } else if (counts && binds_later(trace, timeline, dependency, latest)) {
             latest = dependency;
         }
     }

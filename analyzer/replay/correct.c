@@ -16,8 +16,8 @@
 
 /* The cost per call is calibrated in a tight loop, and is not the same among the application's. */
 #define CAUTIOUS_COST_SHARE 0.75
-/* A polling loop that loses this much more than its own pauses was stretched by a partner's. */
-#define STRETCHED_S 10e-6
+/* A step whose length changes by this much was disturbed by a pause, not by the cost of calls. */
+#define DISTURBED_S 10e-6
 
 struct cost {
     double inside; /* in ticks */
@@ -171,7 +171,7 @@ static void lay_out_loop(struct correction *correction, const struct visit *visi
         out[call] = (struct span){times[0], times[1]};
     }
     correction->replay.out.stretched_polls +=
-        old_length - visit->cost - new_length > ticks_of(correction->replay.trace, STRETCHED_S);
+        old_length - visit->cost - new_length > ticks_of(correction->replay.trace, DISTURBED_S);
 }
 
 static void settle(struct replay *replay, struct step step)
@@ -193,7 +193,9 @@ static void settle(struct replay *replay, struct step step)
 
     struct ending ending = end_of(correction, &visit);
     replay->out.spans.at[step.last].leave = ending.time;
-    replay->out.estimated_transfers += ending.is_estimate;
+    ticks change = (ending.time - visit.new_enter) - (visit.span.leave - visit.span.enter);
+    replay->out.estimated_transfers +=
+        ending.is_estimate && llabs(change) > ticks_of(trace, DISTURBED_S);
     if (step.first < step.last)
         lay_out_loop(correction, &visit);
 }

@@ -46,6 +46,16 @@ def test_deadlock(analyze, calls, cycle):
     assert analyze(stuck(*calls))["deadlock"] == cycle
 
 
+def test_polling_counts_from_the_start_of_the_loop(analyze):
+    trace = Trace(2, finalize=False)
+    for rank in range(2):
+        trace[rank].polls("MPI_Test", 100, SECOND, calls=10**6, inside=SECOND / 2)
+        trace[rank].call("MPI_Test", SECOND, SECOND + 50, awaiting("receive", 1 - rank),
+                         empty_poll=1, unfinished=1)
+    report = analyze(trace)
+    assert (report["last_calls"][0]["entered_at_s"], report["deadlock"]) == (100e-6, [0, 1])
+
+
 def test_calls_that_have_just_begun_are_no_deadlock(analyze):
     assert analyze(stuck(RECEIVES[1], RECEIVES[0], until=200))["deadlock"] == []
 

@@ -321,6 +321,13 @@ def test_late_sender_outranks_late_receiver_in_waitall(analyze):
     assert us([rank["root_cause_s"] for rank in report["ranks"]]) == [0, 0, 100]
 
 
+def test_a_synchronous_send_waited_even_if_the_clocks_deny_it(analyze):
+    trace = Trace(2)
+    trace[0].call("MPI_Ssend", 10, 110, send(1))
+    trace[1].call("MPI_Recv", 115, 116, receive(0))
+    assert waits_of(analyze(trace)) == {"late_receiver": [100, 0]}
+
+
 def test_wait_names_both_lines_and_its_worst_instance(analyze):
     trace = Trace(2)
     for start, late in (10, 20), (100, 70), (200, 30):
