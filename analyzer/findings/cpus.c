@@ -208,7 +208,7 @@ static struct words others_text(const struct tally_of_crowds *tally, const char 
 static bool begin_finding(struct search *search, const struct tally_of_crowds *tally,
                           const char *kind, struct finding *finding)
 {
-    if (!matters(search, tally->cost_s, WORTH_A_FINDING))
+    if (!tally->worst.first || !matters(search, tally->cost_s, WORTH_A_FINDING))
         return false;
     *finding = (struct finding){
         .kind = kind, .cost_s = tally->cost_s, .site = NONE, .rank = tally->worst.first->rank};

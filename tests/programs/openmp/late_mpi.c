@@ -3,15 +3,14 @@
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define LATE(name) ((__typeof__(name) *)dlsym(RTLD_DEFAULT, #name))
 
 int main(int argc, char **argv)
 {
-    char *values[argc];
+    const char *values[argc]; /* they stay where the process got them */
     for (int i = 1; i < argc; i++) {
-        values[i] = getenv(argv[i]) ? strdup(getenv(argv[i])) : NULL;
+        values[i] = getenv(argv[i]);
         unsetenv(argv[i]);
     }
     volatile int sink;
