@@ -16,11 +16,9 @@ int main(int argc, char **argv)
     volatile int sink;
 #pragma omp parallel
     sink = 1;
-    for (int i = 1; i < argc; i++) {
+    for (int i = 1; i < argc; i++)
         if (values[i])
             setenv(argv[i], values[i], 1);
-        free(values[i]);
-    }
     LATE(MPI_Init)(NULL, NULL);
 #pragma omp parallel
     sink = 2;
