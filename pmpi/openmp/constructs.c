@@ -210,7 +210,8 @@ void openmp_team_end(void)
         SHARE(open.team->end_ticks[open.team->forks % KEPT_ENDS], ticks);
         PUBLISH(open.team->joins, open.team->forks);
     } else if (!has_ended(open.team, openmp->served_fork, &ticks)) {
-        ticks = now_ticks();
+        /* The master may have read its clock already; the worker's last event is surely earlier. */
+        ticks = 0;
     }
     uint64_t gap = gap_until(thread, ticks);
     STREAM_ITEM(&thread->stream, ITEM_OMP_TEAM_END, gap);

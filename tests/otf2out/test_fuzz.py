@@ -9,7 +9,7 @@ from otf2out.journals import ITEM_KINDS, PROGRESS, SECOND, START, Journal, conve
 
 FIELDS = dict(zip(ITEM_KINDS, [
     1, 2, 1, 3, 2, 2, 2, 1, 6, 2, 0, 4, 0, 4, 4, 5, 1, 1, 5, 1, 3, 1, 1, 5, 1, 6, 1, 1, 1, 1, 2, 2,
-    1, 3, 3, 2, 3, 2, 5, 1, 2, 4, 1, 1, 4, 5, 5, 3]))
+    1, 3, 3, 2, 3, 2, 5, 1, 2, 4, 1, 1, 4, 5, 5, 3, 2, 6, 1, 3, 1]))
 
 
 def nonsense(seed, rank=0, ranks=2, items=400):
