@@ -43,6 +43,7 @@ class Build:
                 *local[self.flavour]]
 
     def mpirun(self, ranks, *command, **options):
+        environment = {**os.environ, **LOCAL_MPI, "ASAN_OPTIONS": "detect_leaks=0"}  # MPI leaks
         return subprocess.run([*self.launcher(), "-n", str(ranks), *map(str, command)],
-                              env={**os.environ, **LOCAL_MPI}, stdin=subprocess.DEVNULL,
+                              env=environment, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True, **options)

@@ -172,7 +172,9 @@ static void crowded(void)
 #pragma omp parallel
     {
         use_one_cpu();
-        burn(NULL);
+        /* Long enough that they take turns, and that the first to run also has to wait. */
+        for (int turn = 0; turn < 4; turn++)
+            burn(NULL);
     }
 }
 
