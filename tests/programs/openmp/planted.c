@@ -21,11 +21,17 @@ static void rest_ms(long ms)
     nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);
 }
 
+static double cpu_s(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
 static void *burn(void *unused)
 {
-    struct timespec used = {0};
-    while (used.tv_sec == 0 && used.tv_nsec < 80000000)
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    for (double until_s = cpu_s() + 0.08; cpu_s() < until_s;)
+        ;
     return unused;
 }
 
@@ -172,9 +178,7 @@ static void crowded(void)
 #pragma omp parallel
     {
         use_one_cpu();
-        /* Long enough that they take turns, and that the first to run also has to wait. */
-        for (int turn = 0; turn < 4; turn++)
-            burn(NULL);
+        burn(NULL);
     }
 }
 
