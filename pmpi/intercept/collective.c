@@ -152,6 +152,8 @@ void collective_after(struct call *call, struct collective_arguments *a, int res
         return;
     a->on = accepted_comm(a->on, a->comm);
     struct transfer transfer = transfer_of(a);
+    if (RARELY(transfer.peer >= a->on.peers))
+        transfer.kind = TRANSFER_NONE; /* see `outcome` in the generator */
     if (transfer.kind && a->neighbours) {
         add_neighbours(call, a, &transfer);
     } else if (transfer.kind) {

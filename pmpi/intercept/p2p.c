@@ -24,7 +24,8 @@ static inline struct transfer outgoing(const struct call *call, struct object co
 
 static inline struct transfer arrived(struct object comm, int posted_peer, const MPI_Status *status)
 {
-    int peer = posted_peer == MPI_PROC_NULL ? MPI_PROC_NULL : status->MPI_SOURCE;
+    bool posted = (unsigned)posted_peer < (unsigned)comm.peers || posted_peer == MPI_ANY_SOURCE;
+    int peer = posted ? status->MPI_SOURCE : MPI_PROC_NULL;
     struct transfer receive = message(TRANSFER_RECEIVE, comm, peer, status->MPI_TAG);
     receive.received = status_bytes(status);
     return receive;
