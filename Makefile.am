@@ -31,7 +31,9 @@ EXTRA_DIST += pmpi/modulefile.in
 
 AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
 
-# Whole folders are listed above, and Python may have left its caches in them.
+# Whole folders are listed above, and automake also copies what was built in them.
 dist-hook:
 	chmod -R u+w $(distdir)
-	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+	cd $(distdir) && rm -f $(check_PROGRAMS)
+	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .libs -o -name .dirstamp \
+	    -o -name '*.o' -o -name '*.log' -o -name '*.trs' \) -prune -exec rm -rf {} +
