@@ -82,10 +82,11 @@ class Bench:
             [self.build / "mpitrace-stats", "--format", "json", self.directory], check=True,
             capture_output=True).stdout)
 
-    def interleave(self, variants: Mapping[str, Callable[[], Figures]]) -> dict[str, Series]:
+    def interleave(self, variants: Mapping[str, Callable[[], Figures]],
+                   rounds: int = 0) -> dict[str, Series]:
         """One run of each, then the next round, so that a noisy minute hits all alike."""
         results: dict[str, Series] = {name: {} for name in variants}
-        for _ in range(self.repeats):
+        for _ in range(rounds or self.repeats):
             for name, variant in variants.items():
                 for figure, value in variant().items():
                     results[name].setdefault(figure, []).append(value)
@@ -93,6 +94,11 @@ class Bench:
 
 
 median = statistics.median
+
+
+def differences(values: Sequence[float], baseline: Sequence[float]) -> list[float]:
+    """Round by round."""
+    return [value - base for value, base in zip(values, baseline)]
 
 
 def spread(values: Sequence[float], digits: int = 0) -> str:

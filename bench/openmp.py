@@ -1,5 +1,6 @@
 """What recording adds to an OpenMP construct. Each thread records its own part at the same time as
-the others, so the time added to a region is the cost per thread."""
+the others, so the time added to a region is the cost per thread. The floor is a tool
+that only reads the clock in the same callbacks."""
 from __future__ import annotations
 
 import os
@@ -9,10 +10,12 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from harness import ROOT, Bench, Figures, median, print_table, spread, verdict
+from harness import ROOT, Bench, Figures, differences, median, print_table, spread, verdict
 
 KERNELS = {"region": "parallel", "loop": "parallel for", "barrier": "barrier"}
-COUNT = 300000
+COUNT = 100000
+# The time between two cores wanders by more than a trace adds, so many short runs are paired.
+SHORT_RUNS = 8
 TARGET_NS = 300
 
 
@@ -23,7 +26,7 @@ def run_once(bench: Bench, program: Path, kernel: str, threads: int, preload: st
                  "OMP_PROC_BIND": "true", "OMP_PLACES": "threads"}
     output = subprocess.run([program, kernel, str(COUNT)], env=variables, check=True, timeout=900,
                             capture_output=True, text=True).stdout
-    if preload and not bench.journal_bytes():
+    if preload == str(bench.library) and not bench.journal_bytes():
         raise SystemExit("OpenMP was not recorded")
     return {"ns": float(re.findall(r"ns_each=(\S+)", output)[0]),
             "bytes": sum(bench.journal_bytes()) / COUNT / threads}
@@ -38,14 +41,21 @@ def run(bench: Bench) -> None:
     program = bench.scratch / "regions"
     subprocess.run(["clang", "-O2", "-g", "-fopenmp", ROOT / "bench/programs/regions.c", "-o",
                     program], check=True)
+    floor = bench.scratch / "ompt_floor.so"
+    subprocess.run(["clang", "-O2", "-shared", "-fPIC", ROOT / "bench/programs/ompt_floor.c", "-o",
+                    floor], check=True)
+    preloads = {"untraced": "", "floor": str(floor), "traced": str(bench.library)}
     threads = min(bench.cpus, 8)
-    rows = [["construct", "threads", "untraced", "traced", "added", "journal bytes"]]
+    rows = [["construct", "threads", "untraced", "the floor adds", "a trace adds", "",
+             "journal bytes"]]
     for kernel, construct in KERNELS.items():
         results = bench.interleave({
             name: partial(run_once, bench, program, kernel, threads, preload)
-            for name, preload in (("untraced", ""), ("traced", str(bench.library)))})
-        untraced, traced = results["untraced"]["ns"], results["traced"]["ns"]
-        rows.append([construct, str(threads), spread(untraced), spread(traced),
-                     verdict(median(traced) - median(untraced), TARGET_NS),
+            for name, preload in preloads.items()}, bench.repeats * SHORT_RUNS)
+        untraced = results["untraced"]["ns"]
+        floor_adds, trace_adds = (differences(results[name]["ns"], untraced)
+                                  for name in ("floor", "traced"))
+        rows.append([construct, str(threads), spread(untraced), spread(floor_adds),
+                     spread(trace_adds), verdict(median(trace_adds), TARGET_NS),
                      f"{median(results['traced']['bytes']):.0f}"])
     print_table(title, rows)

@@ -13,15 +13,6 @@ static struct record {
 } records[RECORDS];
 static uint64_t used;
 
-static inline uint64_t ticks(void)
-{
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#else
-    return (uint64_t)(now() * 1e9);
-#endif
-}
-
 int MPI_Init(int *argc, char ***argv)
 {
     memset(records, 1, sizeof records);

@@ -2,6 +2,7 @@
 #ifndef MPITRACE_BENCH_WORK_H
 #define MPITRACE_BENCH_WORK_H
 
+#include <stdint.h>
 #include <time.h>
 
 static inline double now(void)
@@ -9,6 +10,15 @@ static inline double now(void)
     struct timespec t;
     clock_gettime(CLOCK_MONOTONIC, &t);
     return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
+}
+
+static inline uint64_t ticks(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    return (uint64_t)(now() * 1e9);
+#endif
 }
 
 /* A fixed amount of work, not of time: a stolen core makes it take longer. */

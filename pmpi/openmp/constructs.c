@@ -6,23 +6,35 @@
 #include <stdlib.h>
 
 enum { FORK = CONSTRUCTS };
-enum { KEPT_ENDS = 4 };
+enum { KEPT_NOTES = 4 };
 /* A lock that is had sooner was not waited for, and a hot one would flood the trace. */
 enum { SHORTEST_LOCK_WAIT_NS = 250 };
+
+/* All that a worker reads when a region begins. Moving a cache line between cores costs as much as
+ * all the recording, so notes take turns, and each side fetches the next while it has other work.
+ */
+struct fork_note {
+    _Alignas(128) uint64_t fork; /* processors fetch lines in pairs */
+    uint64_t barriers;           /* before this region */
+    uint64_t joins;              /* the region before, once that has ended, */
+    uint64_t end_ticks;          /* and when it did */
+    struct openmp_team *team;
+    uint32_t id, frame;
+};
 
 /* The regions that one thread forks at one depth with one number of threads: the runtime gives them
  * the same workers. Written by that thread, and never freed, since a worker may outlive it. */
 struct openmp_team {
-    _Alignas(64) uint32_t id; /* all that a worker reads is in one cache line */
-    uint32_t frame;
-    uint64_t forks, joins;
-    uint64_t barriers; /* before the current region */
-    uint64_t end_ticks[KEPT_ENDS];
-
-    uint64_t barriers_now;
-    uint32_t depth, requested;
+    uint64_t forks, barriers;
+    uint32_t id, depth, requested;
     struct openmp_team *next;
+    struct fork_note notes[KEPT_NOTES];
 };
+
+ALWAYS_INLINE struct fork_note *note_after(struct openmp_team *team, uint64_t fork)
+{
+    return &team->notes[(fork + 1) % KEPT_NOTES];
+}
 
 static struct key address_key(const void *address)
 {
@@ -124,7 +136,7 @@ static COLD struct openmp_team *new_team(struct openmp_thread *openmp, unsigned 
     return openmp->teams = team;
 }
 
-struct openmp_team *openmp_fork(unsigned requested, const void *address)
+struct fork_note *openmp_fork(unsigned requested, const void *address)
 {
     uint64_t ticks;
     struct thread *thread = beginning_thread(&ticks, true);
@@ -138,13 +150,16 @@ struct openmp_team *openmp_fork(unsigned requested, const void *address)
         openmp->unrecorded++;
         return NULL;
     }
-    team->frame = frame_at(thread, address);
-    team->barriers = team->barriers_now;
-    team->forks++;
-    openmp->open[openmp->depth++] = (struct open_construct){FORK, team, true, NULL};
+    struct fork_note *note = note_after(team, team->forks++);
+    note->fork = team->forks;
+    note->barriers = team->barriers;
+    note->team = team;
+    note->id = team->id;
+    note->frame = frame_at(thread, address);
+    openmp->open[openmp->depth++] = (struct open_construct){FORK, true, note->frame, team, NULL};
     uint64_t gap = gap_until(thread, ticks);
     STREAM_ITEM(&thread->stream, ITEM_OMP_FORK, requested, gap);
-    return team;
+    return note;
 }
 
 ALWAYS_INLINE void leave(struct thread *thread, uint64_t ticks)
@@ -162,37 +177,64 @@ void openmp_join(void)
         leave(thread, 0); /* with the end of the team, which was a moment ago */
 }
 
-void openmp_team_begin(struct openmp_team *team, unsigned size, unsigned index)
+/* False if the region goes on. The time is 0 if the team has been through so many others since,
+ * without this worker, that it is forgotten. */
+static bool has_ended(struct openmp_team *team, uint64_t fork, uint64_t *ticks)
 {
+    const struct fork_note *note = note_after(team, fork);
+    if (ACQUIRE(note->joins) < fork)
+        return false;
+    *ticks = ACQUIRE(note->end_ticks);
+    if (PEEK(note->joins) != fork)
+        *ticks = 0;
+    return true;
+}
+
+ALWAYS_INLINE void put_team_end(struct thread *thread, uint64_t ticks)
+{
+    uint64_t gap = gap_until(thread, ticks);
+    STREAM_ITEM(&thread->stream, ITEM_OMP_TEAM_END, gap);
+    stream_publish(&thread->stream);
+}
+
+void openmp_end_service(struct thread *thread)
+{
+    struct openmp_thread *openmp = &thread->openmp;
+    if (!openmp->serves || openmp->depth)
+        return;
+    uint64_t ticks = 0; /* with the worker's last event, if the master has not said when */
+    has_ended(openmp->serves, openmp->served_fork, &ticks);
+    put_team_end(thread, ticks);
+    SHARE(openmp->serves, NULL);
+}
+
+void openmp_team_begin(const struct fork_note *note, unsigned size, unsigned index)
+{
+    if (index && this_thread)
+        openmp_end_service(this_thread);
     uint64_t ticks;
     struct thread *thread = beginning_thread(&ticks, false);
     if (!thread)
         return;
     struct openmp_thread *openmp = &thread->openmp;
-    if (!team || openmp->depth == MAX_CONSTRUCT_DEPTH) {
+    if (!note || openmp->depth == MAX_CONSTRUCT_DEPTH) {
         openmp->unrecorded++;
         return;
     }
     if (index) {
-        SHARE(openmp->served_fork, team->forks);
-        PUBLISH(openmp->serves, team);
+        SHARE(openmp->served_fork, note->fork);
+        PUBLISH(openmp->serves, note->team);
+    } else {
+        /* Claims the next note's line. A prefetch for writing needs compiler flags; this does not.
+         */
+        note_after(note->team, note->fork)->fork = 0;
     }
-    openmp->open[openmp->depth++] = (struct open_construct){CONSTRUCT_PARALLEL, team, !index, NULL};
+    openmp->open[openmp->depth++] =
+        (struct open_construct){CONSTRUCT_PARALLEL, !index, note->frame, note->team, NULL};
     uint64_t gap = gap_until(thread, ticks);
-    STREAM_ITEM(&thread->stream, ITEM_OMP_TEAM_BEGIN, team->id, size, index, team->barriers,
-                team->frame, gap);
+    STREAM_ITEM(&thread->stream, ITEM_OMP_TEAM_BEGIN, note->id, size, index, note->barriers,
+                note->frame, gap);
     stream_publish(&thread->stream);
-}
-
-/* False if the region goes on. The time is 0 if the team has been through so many others since,
- * without this worker, that it is forgotten. */
-static bool has_ended(const struct openmp_team *team, uint64_t fork, uint64_t *ticks)
-{
-    uint64_t joins = ACQUIRE(team->joins);
-    if (joins < fork)
-        return false;
-    *ticks = joins - fork < KEPT_ENDS - 1 ? PEEK(team->end_ticks[fork % KEPT_ENDS]) : 0;
-    return true;
 }
 
 void openmp_team_end(void)
@@ -204,25 +246,22 @@ void openmp_team_end(void)
     struct open_construct open = *innermost(thread);
     while (openmp->depth && openmp->open[--openmp->depth].kind != CONSTRUCT_PARALLEL)
         ;
-    uint64_t ticks;
-    if (open.leads) {
-        ticks = now_ticks();
-        SHARE(open.team->end_ticks[open.team->forks % KEPT_ENDS], ticks);
-        PUBLISH(open.team->joins, open.team->forks);
-    } else if (!has_ended(open.team, openmp->served_fork, &ticks)) {
-        /* The master may have read its clock already; the worker's last event is surely earlier. */
-        ticks = 0;
+    if (!open.leads) {
+        /* The runtime says this just before the next region, which will write the end. */
+        __builtin_prefetch(note_after(open.team, openmp->served_fork));
+        return;
     }
-    uint64_t gap = gap_until(thread, ticks);
-    STREAM_ITEM(&thread->stream, ITEM_OMP_TEAM_END, gap);
-    stream_publish(&thread->stream);
-    if (!open.leads)
-        SHARE(openmp->serves, NULL);
+    uint64_t ticks = now_ticks();
+    struct fork_note *next = note_after(open.team, open.team->forks);
+    SHARE(next->joins, 0); /* so that nobody takes the new time for an old region's */
+    PUBLISH(next->end_ticks, ticks);
+    PUBLISH(next->joins, open.team->forks);
+    put_team_end(thread, ticks);
 }
 
 size_t openmp_encode_pending(const struct thread *thread, uint8_t *items)
 {
-    const struct openmp_team *team = ACQUIRE(thread->openmp.serves);
+    struct openmp_team *team = ACQUIRE(thread->openmp.serves);
     uint64_t ticks;
     if (!team || !has_ended(team, PEEK(thread->openmp.served_fork), &ticks))
         return 0;
@@ -268,7 +307,7 @@ void openmp_loop_begin(enum construct kind, const void *address)
     if (RARELY(in_loop(thread)))
         leave(thread, ticks);
     if (thread->openmp.depth < MAX_CONSTRUCT_DEPTH)
-        enter(thread, kind, frame ? frame : innermost(thread)->team->frame, ticks);
+        enter(thread, kind, frame ? frame : innermost(thread)->frame, ticks);
 }
 
 void openmp_loop_end(void)
@@ -291,7 +330,7 @@ void openmp_wait_begin(enum construct kind, const void *address)
     if (is_barrier(kind) && in_loop(thread))
         leave(thread, ticks);
     if (is_barrier(kind) && innermost(thread)->leads)
-        innermost(thread)->team->barriers_now++;
+        innermost(thread)->team->barriers++;
     enter(thread, kind, frame, ticks);
 }
 

@@ -11,13 +11,15 @@
 
 struct thread;
 struct openmp_team;
+struct fork_note;
 
 enum { MAX_CONSTRUCT_DEPTH = 64 };
 
 struct open_construct {
     uint8_t kind;             /* enum construct, or a fork */
-    struct openmp_team *team; /* of the innermost parallel region */
-    bool leads;               /* this thread forked that team */
+    bool leads;               /* this thread forked the innermost parallel region, */
+    uint32_t frame;           /* which has this source line */
+    struct openmp_team *team; /* and this team */
     const void *resumes;      /* of a task: the one that it interrupted */
 };
 
@@ -32,11 +34,13 @@ struct openmp_thread {
 };
 
 /* Null if the region is not recorded. */
-struct openmp_team *openmp_fork(unsigned requested, const void *address);
+struct fork_note *openmp_fork(unsigned requested, const void *address);
 void openmp_join(void);
 
-void openmp_team_begin(struct openmp_team *team, unsigned size, unsigned index);
+void openmp_team_begin(const struct fork_note *note, unsigned size, unsigned index);
 void openmp_team_end(void);
+/* Writes the end of the last region that the thread was a worker in, if that is still owed. */
+void openmp_end_service(struct thread *thread);
 
 void openmp_loop_begin(enum construct kind, const void *address);
 void openmp_loop_end(void);

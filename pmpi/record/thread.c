@@ -153,6 +153,7 @@ void thread_exit(void *exiting)
     if (thread->keep == KEEP_EVENTS) {
         call_abandon_from(thread, 0);
         call_settle(thread);
+        openmp_end_service(thread);
         phases_end_all(thread);
         stream_publish(&thread->stream);
     }
