@@ -7,6 +7,7 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/team.h"
+#include "analyzer/base/units.h"
 #include "analyzer/match/match.h"
 #include "analyzer/openmp/openmp.h"
 #include "analyzer/read/read.h"
@@ -50,8 +51,9 @@ static char *select_window(struct trace *trace)
     if (trace->to > trace->end)
         trace->to = MAX_TICKS;
     if (trace->from > trace->end)
-        return format_text("the window starts at %g s, but the trace is only %g s long",
-                           options->from_s, instant_of(trace, trace->end));
+        return format_text("the window starts at %s, but the trace is only %s long",
+                           seconds_text(options->from_s).text,
+                           seconds_text(instant_of(trace, trace->end)).text);
     return trace->from < trace->to ? NULL : format_text("the window ends before it starts");
 }
 

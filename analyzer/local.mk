@@ -12,6 +12,8 @@ libanalyzer_la_SOURCES = \
     analyzer/base/tally.h \
     analyzer/base/team.c \
     analyzer/base/team.h \
+    analyzer/base/units.c \
+    analyzer/base/units.h \
     analyzer/base/workers.c \
     analyzer/base/workers.h \
     analyzer/match/collectives.c \

@@ -2,8 +2,8 @@
 #ifndef MPITRACE_FINDINGS_TRUST_H
 #define MPITRACE_FINDINGS_TRUST_H
 
+#include "analyzer/base/units.h"
 #include "analyzer/model/result.h"
-#include "analyzer/report/words/units.h"
 
 enum trust_level { TRUST_BOTH, TRUST_CORRECTED, TRUST_NEITHER };
 

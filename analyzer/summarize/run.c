@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analyzer/base/units.h"
 #include "analyzer/summarize/summarize.h"
 
 static const struct {
@@ -137,9 +138,9 @@ static void warn_of_matching(struct result *result)
     if (messages->clock_violations)
         result_warn(result,
                     "the ranks' clocks disagree: %" PRIu64
-                    " operations end up to %.3g s before what they need begins; "
+                    " operations end up to %s before what they need begins; "
                     "the corrected figures mend that, the measured ones do not",
-                    messages->clock_violations, messages->worst_violation_s);
+                    messages->clock_violations, seconds_text(messages->worst_violation_s).text);
 }
 
 void summarize_run(const struct trace *trace, const struct tally *facts, struct result *result)

@@ -186,6 +186,6 @@ def test_a_window_holds_the_same_events_when_corrected(analyze):
 
 
 @pytest.mark.parametrize("arguments, words", [(["--ranks", "4"], "no rank 4"),
-                                              (["--from", "5"], "only 0.00093 s long")])
+                                              (["--from", "5"], "only 930 us long")])
 def test_a_selection_outside_the_trace_is_refused(analyze, arguments, words):
     assert words in analyze.refusal(analyze.write(imbalanced()), *arguments, status=2)

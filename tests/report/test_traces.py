@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from report.story import BUFFER_WAIT, FLUSHER_CPU, MS, Story, steps
+from report.story import BUFFER_WAIT, CALL_S, FLUSHER_CPU, MS, Story, steps
 from support.programs import Programs
 
 
@@ -74,6 +74,13 @@ def test_clocks_that_disagree_are_not_blamed_on_buffers(stats, trace):
     story.work(0, 100 * MS)
     verdict = stats.json(trace(story))["flush"]["verdict"]
     assert "clocks disagree by up to 50.0 ms" in verdict["advice"]
+
+
+def test_a_warning_gives_a_short_time_with_its_unit(stats, trace):
+    story = Story(2)
+    story.work(1, CALL_S + 416e-9)
+    story.receive((*story.send(1, 0)[:3], 0))
+    assert "end up to 416 ns before" in stats.prose(trace(story))
 
 
 def test_deadlock(stats, trace):

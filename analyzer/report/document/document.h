@@ -5,9 +5,9 @@
 
 #include <math.h>
 
+#include "analyzer/base/units.h"
 #include "analyzer/model/result.h"
 #include "analyzer/report/view.h"
-#include "analyzer/report/words/units.h"
 
 enum cell_type {
     CELL_TEXT,

@@ -3,8 +3,8 @@
 #ifndef MPITRACE_REPORT_NAMES_H
 #define MPITRACE_REPORT_NAMES_H
 
+#include "analyzer/base/units.h"
 #include "analyzer/model/result.h"
-#include "analyzer/report/words/units.h"
 
 extern const char *const pause_titles[PAUSE_CAUSES];
 

@@ -1,6 +1,6 @@
 /* Figures as a person reads them: three digits and a unit, in ASCII. */
-#ifndef MPITRACE_REPORT_UNITS_H
-#define MPITRACE_REPORT_UNITS_H
+#ifndef MPITRACE_BASE_UNITS_H
+#define MPITRACE_BASE_UNITS_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "analyzer/report/words/units.h"
+#include "analyzer/base/units.h"
 
 #include <math.h>
 #include <stdarg.h>
