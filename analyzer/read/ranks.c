@@ -86,6 +86,7 @@ static void order_locations(struct resolver *resolver)
     }
 }
 
+/* Nothing says where a rank without a journal ran, so it is on no node. */
 static void assign_nodes(const struct resolver *resolver)
 {
     const struct records *records = resolver->records;
@@ -95,6 +96,8 @@ static void assign_nodes(const struct resolver *resolver)
     struct map known = {0};
     for (size_t i = 0; i < definitions->ranks.count; i++) {
         struct rank_def *rank = &definitions->ranks.at[i];
+        if (rank->ending && strcmp(rank->ending, "missing") == 0)
+            continue;
         uint32_t process = NONE, node = NONE;
         if (rank->first_location < rank->end_location)
             process = resolver->locations.at[rank->first_location].process;
@@ -225,8 +228,8 @@ void resolve_ranks(struct records *records)
     }
     find_ranks(&resolver);
     order_locations(&resolver);
-    assign_nodes(&resolver);
     apply_properties(&resolver);
+    assign_nodes(&resolver);
     resolve_comms(records);
     free(resolver.rank_of_process);
     TABLE_FREE(&resolver.locations);

@@ -36,6 +36,8 @@ static void sum_shares(const struct trace *trace, const struct tally *rows,
                               seconds_of(trace, row->sum[2]), seconds_of(trace, row->sum[3])};
         figures->ranks[row->key.id[0]].share = share;
         figures->span_s += share.span_s;
+        if (result->ranks[row->key.id[0]].node == NONE)
+            continue;
         struct share *node = &figures->nodes[result->ranks[row->key.id[0]].node];
         *node = (struct share){node->span_s + share.span_s, node->useful_s + share.useful_s,
                                node->mpi_s + share.mpi_s, node->wait_s + share.wait_s};

@@ -105,6 +105,17 @@ def test_waiting_for_a_busy_rank_is_no_deadlock(stats, trace):
     assert "eadlock" not in text and re.search("1 after MPI_Init .* 0 inside MPI_Recv", text)
 
 
+def test_a_rank_without_a_journal_is_on_no_node(stats, trace):
+    story = Story(3)
+    story.collective()
+    story.journals.pop()
+    path = trace(story)
+    assert "3 ranks on 1 node," in stats.text("-r", "all", path)
+    report = stats.json(path)
+    assert [rank["node"] for rank in report["ranks"]] == ["node", "node", None]
+    assert [node["name"] for node in report["nodes"]] == ["node"]
+
+
 def test_selections_are_stated_and_applied(stats, trace):
     path = trace(steps())
     assert "Only 1 of them is counted" in stats.text("--ranks", " 1 ", path)
