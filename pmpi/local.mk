@@ -154,6 +154,6 @@ generated/routines.h: $(generator) pmpi/intercept/collective.h pmpi/intercept/co
 	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated $(hot_sources)
 generated/wrappers.c generated/hot.c generated/fortran.c: generated/routines.h ;
 
-BUILT_SOURCES += generated/routines.h
+$(libmpitrace_la_OBJECTS): | generated/routines.h
 CLEANFILES += $(generated)
 EXTRA_DIST += $(generator) $(hot_sources) pmpi/exports.map
