@@ -9,7 +9,6 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
 dist_man_MANS = doc/mpitrace.7
-BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md LICENSE bootstrap doc
 
@@ -30,10 +29,3 @@ CLEANFILES += $(module_DATA)
 EXTRA_DIST += pmpi/modulefile.in
 
 AM_DISTCHECK_CONFIGURE_FLAGS = MPICC='$(MPICC)'
-
-# Whole folders are listed above, and automake also copies what was built in them.
-dist-hook:
-	chmod -R u+w $(distdir)
-	cd $(distdir) && rm -f $(check_PROGRAMS)
-	find $(distdir) \( -name __pycache__ -o -name .deps -o -name .libs -o -name .dirstamp \
-	    -o -name '*.o' -o -name '*.log' -o -name '*.trs' \) -prune -exec rm -rf {} +

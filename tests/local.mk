@@ -1,7 +1,9 @@
 # Unit tests are the programs in TESTS; everything else is pytest's. See doc/testing.md.
 TESTS =
-EXTRA_DIST += tests/conftest.py tests/demo.sh tests/library tests/openmp tests/programs tests/pytest.ini \
-    tests/run-pytest.sh tests/support
+# A folder that is named whole brings along whatever was built or cached in it.
+EXTRA_DIST += $(wildcard $(srcdir)/tests/*/*.py) tests/conftest.py tests/demo.sh tests/programs \
+    tests/pytest.ini tests/report/hurry.c tests/report/reader.js tests/run-pytest.sh \
+    tests/support/tsan.supp
 
 include tests/analyzer/local.mk
 include tests/otf2out/local.mk

@@ -81,6 +81,6 @@ analyzer/report/html/style.inc: $(html_dir)/page/style.css
 analyzer/report/html/script.inc: $(page_scripts)
 $(page_lists):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@
-BUILT_SOURCES += $(page_lists)
+$(html_dir)/html.$(OBJEXT): $(page_lists)
 CLEANFILES += $(page_lists)
-EXTRA_DIST += $(html_dir)/page tests/report
+EXTRA_DIST += $(html_dir)/page

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/otf2out
+EXTRA_DIST += tests/otf2out/sites tests/otf2out/versions
 
 check_PROGRAMS += tests/otf2out/replay tests/otf2out/mutate
 tests_otf2out_replay_LDADD = libotf2out.la
