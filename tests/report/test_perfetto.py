@@ -7,7 +7,9 @@ import pty
 
 import pytest
 
-from report.story import steps
+from report.story import MS, Story, steps
+
+SEND_TO_RECEIVE = {("s", "MPI_Send"), ("f", "MPI_Recv")}
 
 
 @pytest.fixture
@@ -17,6 +19,7 @@ def export(stats, tmp_path):
         events = collections.defaultdict(list)
         for event in json.loads(gzip.open(tmp_path / "trace.json.gz").read())["traceEvents"]:
             events[event["ph"]].append(event)
+            events["all"].append(event)
         return events
     return events_by_phase
 
@@ -25,11 +28,17 @@ def total_s(slices, name):
     return sum(event["dur"] for event in slices if event["name"] == name) / 1e6
 
 
-def call_around(slices, flow):
-    (call,) = [event for event in slices if event["cat"] == "mpi"
-               and (event["pid"], event["tid"]) == (flow["pid"], flow["tid"])
-               and event["ts"] <= flow["ts"] < event["ts"] + event["dur"]]
-    return call["name"]
+def bound_calls(events):
+    """As Perfetto binds the ends of flows: to the call that began last on their track, with events
+    of the same time taken in the file's order."""
+    latest, bound = {}, set()
+    for event in sorted((each for each in events if "ts" in each), key=lambda each: each["ts"]):
+        track = event["pid"], event["tid"]
+        if event["cat"] == "mpi":
+            latest[track] = event["name"]
+        elif event["cat"] == "message":
+            bound.add((event["ph"], latest.get(track)))
+    return bound
 
 
 @pytest.mark.parametrize("corrected", [False, True])
@@ -55,8 +64,19 @@ def test_each_flow_joins_its_two_calls(export, trace, selection, flows):
     assert len(events["s"]) == pytest.approx(flows, rel=0.06) and events["X"]
     for start, finish in zip(events["s"], events["f"], strict=True):
         assert start["id"] == finish["id"] and start["pid"] != finish["pid"]
-        assert call_around(events["X"], start) == "MPI_Send"
-        assert call_around(events["X"], finish) == "MPI_Recv"
+    assert bound_calls(events["all"]) == (SEND_TO_RECEIVE if flows else set())
+
+
+def test_a_flow_finds_calls_that_the_correction_left_no_length(export, trace):
+    story = Story(2, call_cost_s=1e-5)
+    story.work(1, MS)
+    message = story.send(1, 0)
+    story.all_work(2 * MS)
+    story.receive(message)
+    story.all_work(MS)
+    events = export("--corrected", trace(story))
+    assert total_s(events["X"], "MPI_Send") == total_s(events["X"], "MPI_Recv") == 0
+    assert bound_calls(events["all"]) == SEND_TO_RECEIVE
 
 
 def test_what_cannot_be_exported(stats, trace, profile, tmp_path):

@@ -88,6 +88,7 @@ static void visit_call(void *context, const struct visited_call *call)
         return;
     const struct call_times *times = export->view->measured ? &call->measured : &call->corrected;
     uint32_t track = name_track(export, call->rank, call->thread, CALL_TRACK);
+    export->entered_ns = whole_ns(times->enter_at_s);
     struct words place = place_text(export->result, call->site);
     emit_with(export, event_on(call->rank, track, "X", routine_name_at(export->result, call->site)),
               slice("mpi", times->enter_at_s, times->leave_at_s,
@@ -120,9 +121,12 @@ static void visit_message(void *context, const struct visited_message *message)
         return;
     const struct message_times *times = view->measured ? &message->measured : &message->corrected;
     json_int_t id = (json_int_t)++ export->flows;
-    /* A flow binds to the slice around its time, and a slice does not include its end. */
-    double sent_ns = whole_ns(times->sent_at_s);
-    double received_ns = fmax(sent_ns, whole_ns(times->received_at_s) - 1);
+    /* Perfetto binds each end of a flow to the slice that began last, and takes events of the same
+     * time in the file's order. The sending call may come later in the file; the receiving one has
+     * just been written, and may have no length. */
+    double sent_ns = whole_ns(times->sent_at_s) + 1;
+    double received_ns =
+        fmax(fmax(sent_ns, export->entered_ns), whole_ns(times->received_at_s) - 1);
     emit_with(export, event_on(message->from_rank, message->from_thread * TRACKS, "s", "message"),
               json_pack("{ss sI so s{sI so}}", "cat", "message", "id", id, "ts",
                         json_figure(sent_ns / 1e3), "args", "tag", (json_int_t)message->tag,

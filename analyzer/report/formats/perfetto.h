@@ -20,6 +20,7 @@ struct perfetto {
     uint64_t events;
     uint64_t flows;
     uint32_t rank, track; /* the last that was named */
+    double entered_ns;    /* the last call */
 };
 
 /* The output is opened only once there is something to write. */
