@@ -30,6 +30,8 @@ def test_a_name_is_no_formula(stats, profile, name):
 @pytest.mark.parametrize("site, shown", [
     ({"function": "void md::Comm<3, std::pair<a, b> >::swap(int) const"}, "app.c:11 Comm::swap "),
     ({"function": "(anonymous namespace)::swap(int)"}, "app.c:11 swap "),
+    ({"function": "swap(grid_t*, float (*) [3])"}, "app.c:11 swap "),
+    ({"function": "int swap<4>(int) [clone .isra.0]"}, "app.c:11 swap "),
     ({"function": "größe\x1b"}, "app.c:11 größe\\x1b "),
     ({"approximate_line": True}, "app.c:~11 step "),
     ({"file": None, "line": None, "address": "app+0x1a"}, "step +0x1a "),

@@ -27,10 +27,17 @@ struct words short_name(const char *name)
     return words_of("%.*s...%s", head, name, tail);
 }
 
+/* A function outside any namespace shows it only by its arguments. */
+static bool is_cxx(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    return strstr(name, "::") || (close && (!close[1] || strstr(close, ") [clone ") == close));
+}
+
 /* "void md::Comm<3>::exchange(int)" is "Comm::exchange". Other than C++ names stay whole. */
 static struct words function_text(const char *name)
 {
-    if (!strstr(name, "::") || strstr(name, "operator"))
+    if (!is_cxx(name) || strstr(name, "operator"))
         return short_name(name);
     struct words bare = {""};
     size_t length = 0, scope = 0, outer_scope = 0;
