@@ -74,7 +74,8 @@ dist_man_MANS += doc/mpitrace-stats.1
 # The page's own files are compiled in, as lists of bytes.
 html_dir = analyzer/report/html
 page_scripts = $(html_dir)/page/common.js $(html_dir)/page/tables.js $(html_dir)/page/charts.js \
-    $(html_dir)/page/timeline-data.js $(html_dir)/page/timeline-paint.js $(html_dir)/page/timeline.js
+    $(html_dir)/page/timeline-data.js $(html_dir)/page/timeline-paint.js \
+    $(html_dir)/page/timeline-words.js $(html_dir)/page/timeline.js
 page_lists = $(html_dir)/frame.inc $(html_dir)/style.inc $(html_dir)/script.inc
 analyzer/report/html/frame.inc: $(html_dir)/page/frame.html
 analyzer/report/html/style.inc: $(html_dir)/page/style.css

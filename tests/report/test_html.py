@@ -119,6 +119,49 @@ def test_many_ranks_share_rows(browse, stats, trace):
     assert chosen["allCalls"] and [row["first"] for row in chosen["rows"]] == [7, 299]
 
 
+def test_long_tables_fold_and_wide_ones_wrap(browse, trace):
+    story = Story(2, function="a_long_name_" * 8)
+    for line in range(100, 140):
+        story.work(1, MS)
+        story.receive(story.send(1, 0, line=line), line=line + 100)
+    seen = browse(trace(story), """
+        const rows = [...document.querySelectorAll("[data-key=call_sites] tbody tr")];
+        const shown = () => rows.filter(row => row.offsetHeight).length;
+        const seen = {folded: shown(), button: texts("[data-key=call_sites] + button")[0]};
+        await click("[data-key=call_sites] + button");
+        seen.unfolded = shown();
+        seen.cut = [...document.querySelectorAll(".table")].filter(
+            box => box.scrollWidth > box.clientWidth).map(box => box.firstChild.dataset.key);
+        seen.sections = texts("nav a");
+        return seen;""")
+    assert (seen["folded"], seen["button"], seen["unfolded"]) == (12, "Show 68 more rows", 80)
+    assert seen["cut"] == []
+    assert seen["sections"][-1] == "Flush skew" and "Critical path by rank" not in seen["sections"]
+
+
+def test_among_many_messages_the_framed_waits_own_are_drawn(browse, trace):
+    story = Story(2)
+    story.all_work(100 * MS)
+    for _ in range(200):
+        story.receive(story.send(1, 1))
+    story.work(1, 100 * MS)
+    story.receive(story.send(1, 0))
+    story.all_work(100 * MS)
+    assert browse(trace(story), """
+        await click(".finding button");
+        return hover(plot, [place(2 / 3, 0)[0], RULER + 50]);
+        """).endswith("from rank 1 to 0, tag 0")
+
+
+@pytest.mark.parametrize("ranks, steps_each", [(256, 200), (10_000, 2)])
+def test_the_page_stays_under_10_mb(stats, build, tmp_path, ranks, steps_each):
+    """It is largest with as many threads as have rows of their own."""
+    subprocess.run([build.directory / "bench/analyzer/generate", tmp_path / "trace", "halo",
+                    str(ranks), str(steps_each)], check=True)
+    page = stats.output("-f", "html", tmp_path / "trace")
+    assert len(page.encode()) < 10e6 and not data_of(page, "timeline")["allCalls"]
+
+
 class Tags(html.parser.HTMLParser):
     def __init__(self, page):
         super().__init__()

@@ -68,6 +68,7 @@ struct block {
     enum block_kind kind;
     const char *text;
     struct table table;
+    bool minor;               /* a heading that is not the first of its report */
     bool doubtful;            /* a verdict */
     struct instance instance; /* a finding's worst */
 };

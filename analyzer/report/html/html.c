@@ -138,7 +138,10 @@ static void write_content(FILE *out, const struct document *document, struct ske
             write_element(out, "<h1>", block->text, "</h1>\n");
             break;
         case BLOCK_HEADING:
-            write_element(out, "</section>\n<section><h2>", block->text, "</h2>\n");
+            if (block->minor)
+                write_element(out, "<h3>", block->text, "</h3>\n");
+            else
+                write_element(out, "</section>\n<section><h2>", block->text, "</h2>\n");
             break;
         case BLOCK_SENTENCES:
             write_element(out, "<p>", block->text, "</p>\n");

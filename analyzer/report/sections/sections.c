@@ -153,11 +153,23 @@ struct cell share_of_run(const struct page *page, double time_s)
     return NUMBER(ratio(time_s, page->budget.total_s));
 }
 
+static void add_report(const struct page *page, const struct report *report)
+{
+    const struct block *before = page->document->last;
+    report->add(page);
+    bool headed = false;
+    for (struct block *block = before->next; block; block = block->next)
+        if (block->kind == BLOCK_HEADING) {
+            block->minor = headed;
+            headed = true;
+        }
+}
+
 static void add_overview(const struct page *page)
 {
     for (const struct report *report = reports; report->name; report++)
         if (report->in_overview && !report->lack(page))
-            report->add(page);
+            add_report(page, report);
     if (!lacks_events(page))
         HEADING(page, "More: --report causes,critical-path,ranks,matrix,sizes,flush-skew; --top "
                       "all; --help");
@@ -186,7 +198,7 @@ struct document compose_report(const struct result *result, const struct view *v
         const struct report *report = view->reports[i];
         const char *lack = report->lack(&page);
         if (!lack)
-            report->add(&page);
+            add_report(&page, report);
         else if (!view->all_reports)
             document_add(&document, BLOCK_WARNING, "no %s report: %s.", report->name, lack);
     }

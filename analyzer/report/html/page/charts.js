@@ -1,5 +1,10 @@
 // Waits by rank and the communication matrix. Both come with neighbouring ranks in groups.
 
+/**
+ * @param {HTMLElement} figure
+ * @param {GroupedData} data
+ * @param {string} unit
+ */
 function groupsIn(figure, data, unit) {
   if (data.group > 1)
     figure.append(
@@ -11,19 +16,21 @@ function groupsIn(figure, data, unit) {
     );
   return {
     count: Math.ceil(data.ranks / data.group),
-    name: index =>
+    name: (/** @type {number} */ index) =>
       ranksText(index * data.group, Math.min((index + 1) * data.group, data.ranks) - 1),
   };
 }
 
+/** @type {(figure: HTMLElement, label: string, width: number, height: number) => Context} */
 function fixedCanvas(figure, label, width, height) {
-  const canvas = element("canvas", {role: "img", ariaLabel: label});
+  const canvas = element("canvas", {ariaLabel: label});
+  canvas.setAttribute("role", "img");
   canvas.style.width = `${width}px`;
   figure.prepend(canvas);
   return contextOf(canvas, width, height);
 }
 
-withPicture("waiting", (figure, data) => {
+withPicture("waiting", (figure, /** @type {GroupedData} */ data) => {
   const groups = groupsIn(figure, data, "bar");
   const LEFT = 150,
     HALF = 60,
@@ -42,7 +49,7 @@ withPicture("waiting", (figure, data) => {
   context.fillText("rank", 0, 2 * HALF + 18);
   context.textAlign = "center";
   for (let group = 0; group < groups.count; group += every)
-    context.fillText(group * data.group, LEFT + (group + 0.5) * pitch, 2 * HALF + 18);
+    context.fillText(`${group * data.group}`, LEFT + (group + 0.5) * pitch, 2 * HALF + 18);
   context.fillRect(LEFT, HALF + 5, pitch * groups.count, 1);
   data.values.forEach((seconds, index) => {
     const height = (HALF * seconds) / most,
@@ -57,18 +64,16 @@ withPicture("waiting", (figure, data) => {
   });
   explainOnHover(context.canvas, x => {
     const group = Math.floor((x - LEFT) / pitch);
-    return (
-      group >= 0 &&
-      group < groups.count && [
-        groups.name(group),
-        `waits ${timeText(1e9 * data.values[2 * group])}`,
-        `is waited for ${timeText(1e9 * data.values[2 * group + 1])}`,
-      ]
-    );
+    if (group < 0 || group >= groups.count) return [];
+    return [
+      groups.name(group),
+      `waits ${timeText(1e9 * data.values[2 * group])}`,
+      `is waited for ${timeText(1e9 * data.values[2 * group + 1])}`,
+    ];
   });
 });
 
-withPicture("matrix", (figure, data) => {
+withPicture("matrix", (figure, /** @type {GroupedData} */ data) => {
   const groups = groupsIn(figure, data, "row and column");
   const EDGE = 50,
     pitch = clamp(Math.floor(520 / groups.count), 4, 44),
@@ -79,21 +84,20 @@ withPicture("matrix", (figure, data) => {
     EDGE + side + 150,
     EDGE + side + 8,
   );
-  const cell = (from, to) => data.values.slice(2 * (from * groups.count + to)).slice(0, 2);
   const used = data.values.filter((bytes, index) => index % 2 === 0 && data.values[index + 1]);
   const most = Math.max(...used),
     least = Math.min(...used, most / 4);
   // One hue from light to dark, on a logarithmic scale.
-  const shade = level => `hsl(205 80% ${86 - 66 * level}%)`;
-  const levelOf = bytes =>
+  const shade = (/** @type {number} */ level) => `hsl(205 80% ${86 - 66 * level}%)`;
+  const levelOf = (/** @type {number} */ bytes) =>
     Math.log((bytes + 1) / (least + 1)) / Math.log((most + 1) / (least + 1)) || 0;
 
   context.fillText("from rank \u2193   to rank \u2192", 0, 10);
   for (let group = 0; group < groups.count; group += roundStep(34 / pitch)) {
     context.textAlign = "center";
-    context.fillText(group * data.group, EDGE + (group + 0.5) * pitch, EDGE - 10);
+    context.fillText(`${group * data.group}`, EDGE + (group + 0.5) * pitch, EDGE - 10);
     context.textAlign = "right";
-    context.fillText(group * data.group, EDGE - 6, EDGE + (group + 0.5) * pitch);
+    context.fillText(`${group * data.group}`, EDGE - 6, EDGE + (group + 0.5) * pitch);
   }
   const key = Math.min(side, 160);
   context.textAlign = "left";
@@ -104,7 +108,7 @@ withPicture("matrix", (figure, data) => {
     context.fillRect(EDGE + side + 22, EDGE + y, 14, 1);
   }
   for (let index = 0; index < groups.count ** 2; index++) {
-    const size = pitch - (pitch > 6);
+    const size = pitch > 6 ? pitch - 1 : pitch;
     context.fillStyle = data.values[2 * index + 1]
       ? shade(levelOf(data.values[2 * index]))
       : "#f5f7f9";
@@ -117,8 +121,8 @@ withPicture("matrix", (figure, data) => {
   }
   explainOnHover(context.canvas, (x, y) => {
     const [to, from] = [x, y].map(at => Math.floor((at - EDGE) / pitch));
-    if (Math.min(from, to) < 0 || Math.max(from, to) >= groups.count) return null;
-    const [bytes, transfers] = cell(from, to);
+    if (Math.min(from, to) < 0 || Math.max(from, to) >= groups.count) return [];
+    const [bytes, transfers] = data.values.slice(2 * (from * groups.count + to));
     return [
       `${groups.name(from)} to ${groups.name(to)}`,
       `${bytesText(bytes)} in ${countText(transfers)} transfers`,

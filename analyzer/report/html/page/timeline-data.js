@@ -1,22 +1,30 @@
 // Unpacks the timeline, as pictures.c packs it, and says how any stretch of a row was spent.
-// Times are nanoseconds; whatever differs between measured and corrected time is a pair.
 
 const MEASURED = 0,
   MPI = 0,
   WAIT = 1,
   PAUSE = 2;
 
+/** @type {(numbers: number[], size: number) => Generator<number[]>} */
 function* records(numbers, size) {
   for (let at = 0; at < numbers.length; at += size) yield numbers.slice(at, at + size);
 }
 
+/**
+ * @param {Row[]} rows
+ * @param {number} rank
+ * @param {number} [thread] any, if not given
+ */
+function rowOf(rows, rank, thread) {
+  return rows.findIndex(
+    row => row.first <= rank && rank <= row.last && (thread === undefined || row.thread === thread),
+  );
+}
+
+/** @type {(data: PackedTimeline) => Timeline} */
 function unpackTimeline(data) {
+  /** @type {Row[]} */
   const rows = data.rows.map(row => ({...row, calls: [], pauses: [], stretches: []}));
-  const rowOf = (rank, thread) =>
-    rows.findIndex(
-      row =>
-        row.first <= rank && rank <= row.last && (thread === undefined || row.thread === thread),
-    );
   const entered = [0, 0];
   for (const [index, follows, site, count, ...rest] of records(data.calls, 16)) {
     const times = [...records(rest, 6)].map(([step, span, outside, wait, kind, late], axis) => {
@@ -33,8 +41,7 @@ function unpackTimeline(data) {
     const row = rows[index],
       call = {site: data.sites[site], count, times};
     row.calls.push(call);
-    // In a stretch, every call is known.
-    if (follows) row.stretches.at(-1).last = call;
+    if (follows) row.stretches[row.stretches.length - 1].last = call;
     else row.stretches.push({first: call, last: call});
   }
   for (const [index, cause, length, measured, corrected] of records(data.pauses, 5))
@@ -52,16 +59,17 @@ function unpackTimeline(data) {
       receiver,
       tag,
       bytes,
-      rows: [rowOf(sender, senderThread), rowOf(receiver, receiverThread)],
+      rows: [rowOf(rows, sender, senderThread), rowOf(rows, receiver, receiverThread)],
       times: [...records(rest, 2)].map(([from, length]) => ({from, to: from + length})),
     }),
   );
-  return {...data, rows, messages, rowOf};
+  return {...data, rows, messages};
 }
 
 // The items, which are in order of time, that touch a view.
+/** @type {<Item extends {times: Span[]}>(items: Item[], view: View) => Item[]} */
 function within(items, {axis, from, to}) {
-  const firstWhere = holds => {
+  const firstWhere = (/** @type {(times: Span) => boolean} */ holds) => {
     let low = 0;
     for (let high = items.length; low < high;) {
       const middle = (low + high) >> 1;
@@ -76,6 +84,7 @@ function within(items, {axis, from, to}) {
   );
 }
 
+/** @type {(timeline: Timeline, row: Row, axis: number) => number[][]} */
 function knownStretches(timeline, row, axis) {
   return timeline.allCalls
     ? [[-Infinity, Infinity]]
@@ -83,17 +92,21 @@ function knownStretches(timeline, row, axis) {
 }
 
 // For each of `columns` equal parts of a view, its share in MPI, waiting and paused.
+/** @type {(timeline: Timeline, row: Row, view: View, columns: number) => Float32Array[]} */
 function sharesOf(timeline, row, view, columns) {
   const layers = [MPI, WAIT, PAUSE].map(() => new Float32Array(columns));
-  const columnAt = time =>
+  const columnAt = (/** @type {number} */ time) =>
     clamp(((time - view.from) / (view.to - view.from)) * columns, 0, columns);
+  const timeAt = (/** @type {number} */ column) =>
+    view.from + (column / columns) * (view.to - view.from);
+  /** @type {(layer: number, from: number, to: number, density: number) => void} */
   const cover = (layer, from, to, density) => {
     const left = columnAt(from),
       right = columnAt(to);
     for (let column = Math.floor(left); column < right; column++)
       layers[layer][column] += density * (Math.min(right, column + 1) - Math.max(left, column));
   };
-  const binned = row.bins?.[view.axis].layers ?? [];
+  const binned = row.bins ? row.bins[view.axis].layers : [];
   const [start, end] = timeline.ranges[view.axis];
   binned.forEach((shades, layer) => {
     const length = (end - start) / shades.length;
@@ -110,14 +123,10 @@ function sharesOf(timeline, row, view, columns) {
   for (const [from, to] of knownStretches(timeline, row, view.axis)) {
     const first = Math.ceil(columnAt(from)),
       last = Math.floor(columnAt(to));
-    const inner = time =>
-      clamp(
-        time,
-        ...[first, last].map(column => view.from + (column / columns) * (view.to - view.from)),
-      );
     if (first >= last) continue;
     for (const layer of layers) layer.fill(0, first, last);
-    const stretch = {axis: view.axis, from: inner(-Infinity), to: inner(Infinity)};
+    const stretch = {axis: view.axis, from: timeAt(first), to: timeAt(last)};
+    /** @type {typeof cover} */
     const coverPart = (layer, left, right, density) =>
       cover(layer, Math.max(left, stretch.from), Math.min(right, stretch.to), density);
     for (const call of within(row.calls, stretch)) {

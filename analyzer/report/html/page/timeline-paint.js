@@ -5,6 +5,11 @@ const GUTTER = 78,
   RULER = 24,
   MOST_ARROWS = 400;
 
+/**
+ * @param {Timeline} timeline
+ * @param {View} view
+ * @param {number} width
+ */
 function layoutOf(timeline, view, width) {
   const pitch = clamp(Math.floor(520 / timeline.rows.length), 2, 44),
     plot = width - GUTTER - 8;
@@ -15,13 +20,14 @@ function layoutOf(timeline, view, width) {
     pitch,
     height: RULER + pitch * timeline.rows.length + 2,
     thickness: pitch - (pitch > 20 ? 8 : pitch > 4 ? 1 : 0),
-    x: time => GUTTER + (time - view.from) * scale,
-    top: row => RULER + row * pitch,
-    timeAt: x => view.from + (x - GUTTER) / scale,
-    rowAt: y => Math.floor((y - RULER) / pitch),
+    x: (/** @type {number} */ time) => GUTTER + (time - view.from) * scale,
+    top: (/** @type {number} */ row) => RULER + row * pitch,
+    timeAt: (/** @type {number} */ x) => view.from + (x - GUTTER) / scale,
+    rowAt: (/** @type {number} */ y) => Math.floor((y - RULER) / pitch),
   };
 }
 
+/** @type {(context: Context, timeline: Timeline, view: View, layout: Layout) => void} */
 function paintShares(context, timeline, view, layout) {
   const columns = Math.round(layout.plot * devicePixelRatio);
   const lines = Math.round(layout.thickness * devicePixelRatio);
@@ -59,6 +65,7 @@ function paintShares(context, timeline, view, layout) {
   });
 }
 
+/** @type {(context: Context, timeline: Timeline, view: View, layout: Layout) => void} */
 function paintScales(context, timeline, view, layout) {
   const step = roundStep(((view.to - view.from) * 110) / layout.plot);
   const [unit, name] = view.to < 1e9 ? [1e6, "ms"] : [1e9, "s"];
@@ -81,6 +88,7 @@ function paintScales(context, timeline, view, layout) {
   context.textAlign = "left";
 }
 
+/** @type {(context: Context, row: Row, view: View, layout: Layout, top: number) => void} */
 function paintNames(context, row, view, layout, top) {
   for (const call of within(row.calls, view)) {
     const times = call.times[view.axis];
@@ -103,6 +111,7 @@ function paintNames(context, row, view, layout, top) {
 
 // In corrected time a pause has no length, so a notch shows where it was cut out. Only those that
 // would have been visible get one.
+/** @type {(context: Context, row: Row, view: View, layout: Layout, top: number) => void} */
 function paintCuts(context, row, view, layout, top) {
   context.fillStyle = colour("pause");
   for (const pause of within(row.pauses, view)) {
@@ -113,26 +122,32 @@ function paintCuts(context, row, view, layout, top) {
   }
 }
 
-// Returns the arrows that it drew.
-function paintMessages(context, timeline, view, layout) {
-  const visible = timeline.messages.filter(
-    ({rows, times}) =>
-      !rows.includes(-1) && times[view.axis].to >= view.from && times[view.axis].from <= view.to,
-  );
-  const ends = ({rows, times}) =>
-    [times[view.axis].from, times[view.axis].to].flatMap((time, end) => [
-      layout.x(time),
-      layout.top(rows[end]) + layout.thickness / 2,
-    ]);
-  if (visible.length > clamp(40 * timeline.rows.length, 150, MOST_ARROWS)) return [];
+// All messages in view; or, where they would hide the calls, those of the marked wait.
+/** @type {(timeline: Timeline, view: View, marked?: Mark) => Message[]} */
+function messagesToShow(timeline, view, marked) {
+  /** @type {(message: Message, span: View) => boolean} */
+  const touches = ({times}, {axis, from, to}) => times[axis].to >= from && times[axis].from <= to;
+  const visible = timeline.messages.filter(each => !each.rows.includes(-1) && touches(each, view));
+  const most = clamp(40 * timeline.rows.length, 150, MOST_ARROWS);
+  if (visible.length <= most) return visible;
+  if (!marked) return [];
+  const own = visible.filter(each => each.rows.includes(marked.row) && touches(each, marked));
+  return own.length <= most ? own : [];
+}
+
+/** @type {(context: Context, messages: Message[], view: View, layout: Layout) => Arrow[]} */
+function paintMessages(context, messages, view, layout) {
+  const arrows = messages.map(message => {
+    const {from, to} = message.times[view.axis];
+    const [tail, head] = message.rows.map(row => layout.top(row) + layout.thickness / 2);
+    return {message, ends: [layout.x(from), tail, layout.x(to), head]};
+  });
   context.strokeStyle = context.fillStyle = colour("ink");
   context.globalAlpha = 0.75;
-  const arrows = visible.map(message => ({message, ends: ends(message)}));
-  for (const {
-    ends: [x1, y1, x2, y2],
-  } of arrows) {
+  for (const [x1, y1, x2, y2] of arrows.map(arrow => arrow.ends)) {
     const angle = Math.atan2(y2 - y1, x2 - x1);
-    const barb = turn => `L${x2 - 7 * Math.cos(angle + turn)} ${y2 - 7 * Math.sin(angle + turn)}`;
+    const barb = (/** @type {number} */ turn) =>
+      `L${x2 - 7 * Math.cos(angle + turn)} ${y2 - 7 * Math.sin(angle + turn)}`;
     context.stroke(new Path2D(`M${x1} ${y1}L${x2} ${y2}`));
     context.fill(new Path2D(`M${x2} ${y2}${barb(0.4)}${barb(-0.4)}z`));
   }
@@ -140,6 +155,12 @@ function paintMessages(context, timeline, view, layout) {
   return arrows;
 }
 
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {Timeline} timeline
+ * @param {View} view
+ * @param {Mark} [marked]
+ */
 function paintTimeline(canvas, timeline, view, marked) {
   const layout = layoutOf(timeline, view, Math.max(300, canvas.clientWidth));
   const context = contextOf(canvas, layout.width, layout.height);
@@ -150,8 +171,8 @@ function paintTimeline(canvas, timeline, view, marked) {
     if (layout.thickness >= 12) paintNames(context, row, view, layout, layout.top(index));
     if (view.axis !== MEASURED) paintCuts(context, row, view, layout, layout.top(index));
   });
-  const arrows = paintMessages(context, timeline, view, layout);
-  if (marked?.axis === view.axis && marked.row >= 0) {
+  const arrows = paintMessages(context, messagesToShow(timeline, view, marked), view, layout);
+  if (marked && marked.axis === view.axis && marked.row >= 0) {
     Object.assign(context, {strokeStyle: colour("ink"), lineWidth: 2});
     context.strokeRect(
       layout.x(marked.from) - 1,
