@@ -10,7 +10,7 @@ import urllib.parse
 
 import pytest
 
-from report.story import MS, Story, steps
+from report.story import MS, SYNC_FLUSH, Story, steps
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;{{script}}"
 
@@ -151,6 +151,20 @@ def test_among_many_messages_the_framed_waits_own_are_drawn(browse, trace):
         await click(".finding button");
         return hover(plot, [place(2 / 3, 0)[0], RULER + 50]);
         """).endswith("from rank 1 to 0, tag 0")
+
+
+def test_a_rank_that_died_is_not_shown_computing(browse, trace):
+    story = Story(2)
+    story.pause(1, 1, SYNC_FLUSH)
+    story.work(1, 1)
+    story.send(1, 0)
+    story.hang(0, 61, sender=1)
+    assert browse(trace(story, killed=True), """
+        const look = share => [colourAt(place(share, 1)), hover(plot, place(share, 1))];
+        const seen = [look(0.15), look(0.3)];
+        await click("[name=axis][value='0']");
+        return [...seen, look(0.3), look(0.5)];
+        """) == [["computing", "rank 1\ncomputing"], [None, "rank 1\nnot recorded"]] * 2
 
 
 @pytest.mark.parametrize("ranks, steps_each", [(256, 200), (10_000, 2)])

@@ -94,6 +94,7 @@ def test_deadlock(stats, trace):
     assert ("1. Deadlock: rank 38 waits in MPI_Recv at app.c:61 for rank 39; "
             "rank 39 waits in MPI_Recv at app.c:62 for rank 38.") in text
     assert "Stuck in MPI 200 s 100.0%" in text
+    assert "no efficiency report: most of the time" in stats.prose("-r", "efficiency", path)
     assert re.search(r"38 inside MPI_Recv app.c:61 .* for rank 39 to send, tag 7 39 inside .* "
                      r"0 inside MPI_Barrier app.c:70 .* for rank 38 and 1 more to join", text)
 

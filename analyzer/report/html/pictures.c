@@ -71,6 +71,18 @@ static json_t *bins_of(const struct sketch *sketch, const struct axis *axis, uin
     return json_pack("{so so}", "layers", layers, "sites", numbers);
 }
 
+/* On each axis, when a thread that did not finish was last seen. */
+static json_t *last_seen_of(const struct result *result, const struct row *row)
+{
+    for (size_t i = 0; i < result->last_call_count; i++) {
+        const struct last_call *call = &result->last_calls[i];
+        if (call->rank == row->first_rank && call->thread == row->thread)
+            return json_pack("[II]", ns(call->last_seen_at_s),
+                             ns(call->last_seen_at_s - row->lag_s));
+    }
+    return NULL;
+}
+
 static json_t *rows_of(const struct sketch *sketch, bool whole, struct site_names *sites)
 {
     json_t *rows = json_array();
@@ -79,10 +91,11 @@ static json_t *rows_of(const struct sketch *sketch, bool whole, struct site_name
         json_t *bins = whole ? NULL
                              : json_pack("[oo]", bins_of(sketch, &sketch->axes[0], i, sites),
                                          bins_of(sketch, &sketch->axes[1], i, sites));
-        json_array_append_new(
-            rows, json_pack("{sI sI sI so*}", "first", (json_int_t)row->first_rank, "last",
-                            (json_int_t)row->last_rank, "thread",
-                            row->thread == NONE ? 0 : (json_int_t)row->thread, "bins", bins));
+        json_array_append_new(rows,
+                              json_pack("{sI sI sI so* so*}", "first", (json_int_t)row->first_rank,
+                                        "last", (json_int_t)row->last_rank, "thread",
+                                        row->thread == NONE ? 0 : (json_int_t)row->thread, "bins",
+                                        bins, "lastSeen", last_seen_of(sketch->result, row)));
     }
     return rows;
 }

@@ -81,7 +81,7 @@ static bool move_to(struct sketch *sketch, uint32_t rank, uint32_t thread)
         row->last_rank = rank;
         row->threads++;
     } else if (sketch->row_count < MOST_ROWS) {
-        add_row(sketch, (struct row){rank, rank, group ? NONE : thread, 1, 0});
+        add_row(sketch, (struct row){rank, rank, group ? NONE : thread, 1, 0, 0});
     } else {
         return false;
     }
@@ -145,6 +145,7 @@ static void visit_call(void *context, const struct visited_call *call)
     }
     if (sketch->ranks_per_row)
         return;
+    sketch->rows[sketch->row].lag_s = call->measured.leave_at_s - call->corrected.leave_at_s;
     const struct call_times *times = sketch->view->measured ? &call->measured : &call->corrected;
     sieve_offer(&sketch->calls,
                 &(struct kept_call){distance_s(sketch, times->enter_at_s, times->leave_at_s),

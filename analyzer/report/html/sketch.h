@@ -31,6 +31,7 @@ struct row {
     uint32_t thread;  /* or NONE */
     uint32_t threads; /* that it stands for */
     uint64_t calls;   /* seen so far */
+    double lag_s;     /* of measured time behind corrected, when the last of them ended */
 };
 
 struct kept_call {

@@ -50,6 +50,8 @@ static const char *lacks_causes(const struct page *page)
 
 static const char *lacks_efficiency(const struct page *page)
 {
+    if (is_mostly_stuck(page))
+        return "most of the time went to calls that never returned";
     return trace_lacks(page, page->figures->has_efficiency, "the trace cannot be replayed");
 }
 

@@ -36,6 +36,8 @@ struct document compose_report(const struct result *result, const struct view *v
 
 /* A share of the time between MPI_Init and MPI_Finalize. */
 struct cell share_of_run(const struct page *page, double time_s);
+/* Efficiency and blame speak of the calls that returned, which are then not the story. */
+bool is_mostly_stuck(const struct page *page);
 
 void add_title(const struct page *page);
 void add_summary(const struct page *page);

@@ -139,6 +139,11 @@ static double stuck_s(const struct page *page)
     return sum_s;
 }
 
+bool is_mostly_stuck(const struct page *page)
+{
+    return stuck_s(page) > 0.5 * page->budget.total_s;
+}
+
 static void add_budget(const struct page *page)
 {
     static const struct column columns[] = {
@@ -205,8 +210,7 @@ void add_summary(const struct page *page)
             "Not counted here: start-up (MPI_Init) %s and shutdown (MPI_Finalize) %s per rank.",
             seconds_text(ratio(budget->startup_s, budget->ranks)).text,
             seconds_text(ratio(budget->shutdown_s, budget->ranks)).text);
-    /* These speak of the calls that returned, which are then not the story. */
-    if (stuck_s(page) > 0.5 * budget->total_s)
+    if (is_mostly_stuck(page))
         return;
     if (page->figures->has_efficiency)
         SAY(page, "Parallel efficiency %s = load balance %s x serialisation %s x transfer %s.",

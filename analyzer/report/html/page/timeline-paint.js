@@ -122,6 +122,18 @@ function paintCuts(context, row, view, layout, top) {
   }
 }
 
+// What a thread did after it was last seen is not known, so it must not pass for computing.
+/** @type {(context: Context, row: Row, view: View, layout: Layout, top: number) => void} */
+function paintUnknown(context, row, view, layout, top) {
+  if (!row.lastSeen) return;
+  const left = clamp(layout.x(row.lastSeen[view.axis]), GUTTER, layout.width);
+  context.fillStyle = "#fff";
+  context.fillRect(left, top, layout.width - left, layout.thickness);
+  context.fillStyle = colour("faint");
+  if (layout.thickness >= 12 && layout.width - left > 100)
+    context.fillText("not recorded", left + 5, top + layout.thickness / 2);
+}
+
 // All messages in view; or, where they would hide the calls, those of the marked wait.
 /** @type {(timeline: Timeline, view: View, marked?: Mark) => Message[]} */
 function messagesToShow(timeline, view, marked) {
@@ -168,6 +180,7 @@ function paintTimeline(canvas, timeline, view, marked) {
   paintScales(context, timeline, view, layout);
   context.clip(new Path2D(`M${GUTTER} ${RULER - 2}h${layout.plot}V${layout.height}H${GUTTER}z`));
   timeline.rows.forEach((row, index) => {
+    paintUnknown(context, row, view, layout, layout.top(index));
     if (layout.thickness >= 12) paintNames(context, row, view, layout, layout.top(index));
     if (view.axis !== MEASURED) paintCuts(context, row, view, layout, layout.top(index));
   });

@@ -33,6 +33,7 @@ function describeRow(timeline, row, pixel) {
     ranksText(row.first, row.last) + (row.thread ? `, thread ${row.thread}` : ""),
     pause && `tracer's pause of ${timeText(pause.length)}: ${pause.cause}`,
   ];
+  if (row.lastSeen && pixel.from > row.lastSeen[axis]) return [...lines, "not recorded"];
   const known = knownStretches(timeline, row, axis).some(
     ([from, to]) => from <= pixel.from && pixel.to <= to,
   );

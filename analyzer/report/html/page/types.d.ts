@@ -16,6 +16,7 @@ interface PackedRow {
   last: number;
   thread: number;
   bins?: {layers: string[]; sites: number[]}[]; // unless every call is kept
+  lastSeen?: number[]; // if it did not finish
 }
 
 interface PackedTimeline {
