@@ -18,6 +18,10 @@ include analyzer/local.mk
 include tests/local.mk
 include bench/local.mk
 
+doc_DATA = $(wildcard $(srcdir)/doc/*.md) doc/report.png
+exampledir = $(docdir)/example
+example_DATA = doc/example/pairs.c
+
 # Made here and not by configure, which leaves ${prefix} unexpanded in the directories.
 moduledir = $(datadir)/modulefiles/mpitrace
 module_DATA = $(PACKAGE_VERSION)-$(MPI_FLAVOUR)
