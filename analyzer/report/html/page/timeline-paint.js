@@ -105,7 +105,8 @@ function paintNames(context, row, view, layout, top) {
     const onBlue =
       times.inside > 0.6 * (times.to - times.from) && layout.x(times.from + times.wait) < left + 40;
     context.fillStyle = onBlue ? "#fff" : colour("ink");
-    if (label) context.fillText(label, left + 5, top + layout.thickness / 2);
+    // Above the middle where there is room, since arrows start there.
+    if (label) context.fillText(label, left + 5, top + Math.min(9, layout.thickness / 2));
   }
 }
 
