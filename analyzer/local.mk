@@ -2,10 +2,13 @@ noinst_LTLIBRARIES += libanalyzer.la
 libanalyzer_la_SOURCES = \
     analyzer/analyze.c \
     analyzer/analyze.h \
+    analyzer/base/inline.h \
     analyzer/base/map.c \
     analyzer/base/map.h \
     analyzer/base/memory.c \
     analyzer/base/memory.h \
+    analyzer/base/sort.c \
+    analyzer/base/sort.h \
     analyzer/base/table.c \
     analyzer/base/table.h \
     analyzer/base/tally.c \
@@ -17,6 +20,7 @@ libanalyzer_la_SOURCES = \
     analyzer/base/workers.c \
     analyzer/base/workers.h \
     analyzer/match/collectives.c \
+    analyzer/match/dependencies.c \
     analyzer/match/locks.c \
     analyzer/match/loops.c \
     analyzer/match/match.c \

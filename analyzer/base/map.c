@@ -33,6 +33,13 @@ uint32_t map_take(struct map *map, struct key key)
     return value;
 }
 
+void map_clear(struct map *map)
+{
+    for (size_t i = 0; i < map->slots.count; i++)
+        map->slots.at[i].used = false;
+    map->used = 0;
+}
+
 void map_free(struct map *map)
 {
     TABLE_FREE(&map->slots);

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "analyzer/base/inline.h"
 #include "analyzer/base/table.h"
 #include "analyzer/model/figures.h"
 
@@ -42,8 +43,7 @@ static inline uint64_t hash_of(struct key key)
 }
 
 /* The key's slot, or the free one where it would go. */
-__attribute__((always_inline)) static inline struct map_slot *map_probe(const struct map *map,
-                                                                        struct key key)
+ALWAYS_INLINE struct map_slot *map_probe(const struct map *map, struct key key)
 {
     size_t mask = map->slots.count - 1;
     for (size_t i = hash_of(key) & mask;; i = (i + 1) & mask) {
@@ -66,7 +66,7 @@ static inline uint32_t map_find(const struct map *map, struct key key)
 void map_grow(struct map *map);
 
 /* Where the key's value is, until the next change. A new key's value is NONE. */
-__attribute__((always_inline)) static inline uint32_t *map_at(struct map *map, struct key key)
+ALWAYS_INLINE uint32_t *map_at(struct map *map, struct key key)
 {
     if (2 * map->used >= map->slots.count)
         map_grow(map);
@@ -80,6 +80,7 @@ __attribute__((always_inline)) static inline uint32_t *map_at(struct map *map, s
 
 /* Removes the key, and returns its value or NONE. */
 uint32_t map_take(struct map *map, struct key key);
+void map_clear(struct map *map);
 void map_free(struct map *map);
 
 #endif

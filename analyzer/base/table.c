@@ -67,6 +67,11 @@ static struct table map_file(size_t bytes)
     return (struct table){.data = data, .capacity_bytes = bytes, .file_end = offset + bytes};
 }
 
+static size_t in_whole_pages(size_t bytes)
+{
+    return (bytes + MAPPED_BYTES - 1) / MAPPED_BYTES * MAPPED_BYTES;
+}
+
 static bool is_in_own_pages(const struct table *table)
 {
     return table->capacity_bytes >= MAPPED_BYTES && !table->file_end;
@@ -102,7 +107,7 @@ void table_grow(struct table *table, size_t count, size_t item_bytes)
         return;
     }
 
-    bytes = (bytes + MAPPED_BYTES - 1) / MAPPED_BYTES * MAPPED_BYTES;
+    bytes = in_whole_pages(bytes);
     void *moved = is_in_own_pages(table) ? map_memory(table->data, old_bytes, bytes) : NULL;
     if (moved) {
         table->data = moved;
@@ -124,11 +129,27 @@ void table_take(struct table *table, struct table *other, size_t item_bytes)
     if (!table->data) {
         *table = *other;
         *other = (struct table){0};
-    } else if (other->count) {
-        memcpy(table_extend(table, other->count, item_bytes), other->data,
-               other->count * item_bytes);
+        return;
+    }
+    size_t used = table->count * item_bytes, more = other->count * item_bytes;
+    void *end = table_extend(table, other->count, item_bytes);
+    if (more && used % MAPPED_BYTES == 0 && is_in_own_pages(table) && is_in_own_pages(other)) {
+        if (mremap(other->data, other->capacity_bytes, in_whole_pages(more),
+                   MREMAP_MAYMOVE | MREMAP_FIXED, end) == MAP_FAILED)
+            give_up("cannot move a table: %s", strerror(errno));
+        store.used_bytes -= other->capacity_bytes;
+        *other = (struct table){0};
+    } else if (more) {
+        memcpy(end, other->data, more);
     }
     table_free(other);
+}
+
+void table_pad(struct table *table, size_t item_bytes)
+{
+    size_t used = table->count * item_bytes, padding = in_whole_pages(used) - used;
+    if (used >= MAPPED_BYTES)
+        memset(table_extend(table, padding / item_bytes, item_bytes), 0, padding);
 }
 
 void table_free(struct table *table)

@@ -1,12 +1,18 @@
 #include "analyzer/base/tally.h"
 
-#include <stdlib.h>
-
+#include "analyzer/base/sort.h"
 #include "analyzer/base/team.h"
 
-static int compare_keys(const void *left, const void *right)
+enum { CACHED_ROWS = 4096 };
+
+void tally_move_on(struct tally *tally)
 {
-    const struct row_key *a = left, *b = right;
+    if (tally->index.used > CACHED_ROWS)
+        map_clear(&tally->index);
+}
+
+static int compare_keys(const struct row_key *a, const struct row_key *b)
+{
     if (a->topic != b->topic)
         return a->topic < b->topic ? -1 : 1;
     for (int i = 0; i < ROW_IDS; i++)
@@ -18,8 +24,7 @@ static int compare_keys(const void *left, const void *right)
 void tally_sort(struct tally *tally)
 {
     map_free(&tally->index);
-    struct row *rows = TABLE_EXTEND(&tally->rows, 0) - tally->rows.count;
-    qsort(rows, tally->rows.count, sizeof *rows, compare_keys);
+    TABLE_SORT(&tally->rows, key, 1 + ROW_IDS);
 }
 
 static void merge_equal_rows(struct tally *tally)
@@ -27,7 +32,7 @@ static void merge_equal_rows(struct tally *tally)
     struct row *rows = tally->rows.at;
     size_t kept = 0;
     for (size_t i = 0; i < tally->rows.count; i++) {
-        if (kept == 0 || compare_keys(&rows[kept - 1], &rows[i]) != 0) {
+        if (kept == 0 || compare_keys(&rows[kept - 1].key, &rows[i].key) != 0) {
             rows[kept++] = rows[i];
             continue;
         }
@@ -42,8 +47,7 @@ struct tally tally_collect(struct tally *tallies, unsigned count)
 {
     struct mail mail = mail_open(sizeof(struct row));
     for (unsigned worker = 0; worker < count; worker++) {
-        for (size_t i = 0; i < tallies[worker].rows.count; i++)
-            *MAIL_POST(&mail, LEADER, struct row) = tallies[worker].rows.at[i];
+        table_take(&mail.outboxes[LEADER], &tallies[worker].rows.raw, sizeof(struct row));
         tally_free(&tallies[worker]);
     }
     mail_exchange(&mail);
@@ -60,7 +64,7 @@ const struct row *tally_first_from(const struct tally *tally, struct row_key key
     size_t low = 0, high = tally->rows.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (compare_keys(&tally->rows.at[middle], &key) < 0)
+        if (compare_keys(&tally->rows.at[middle].key, &key) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -78,7 +82,8 @@ const struct row *tally_find(const struct tally *tally, struct row_key key)
 {
     static const struct row zeros;
     const struct row *row = tally_first_from(tally, key);
-    return row < tally->rows.at + tally->rows.count && compare_keys(row, &key) == 0 ? row : &zeros;
+    return row < tally->rows.at + tally->rows.count && compare_keys(&row->key, &key) == 0 ? row
+                                                                                          : &zeros;
 }
 
 void tally_free(struct tally *tally)

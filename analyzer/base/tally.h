@@ -36,8 +36,7 @@ struct rows {
 #define TALLY(tally, topic, ...) tally_row(tally, (struct row_key){topic, {__VA_ARGS__}})
 
 /* Passing the key through memory would cost more than the look-up. */
-__attribute__((always_inline)) static inline struct row *tally_row(struct tally *tally,
-                                                                   struct row_key key)
+ALWAYS_INLINE struct row *tally_row(struct tally *tally, struct row_key key)
 {
     uint32_t *index =
         map_at(&tally->index, key_of(pair_of(key.topic, key.id[0]), pair_of(key.id[1], key.id[2]),
@@ -48,6 +47,33 @@ __attribute__((always_inline)) static inline struct row *tally_row(struct tally 
     }
     return &tally->rows.at[*index];
 }
+
+/* The row of one topic that a loop had last, and is likely to want again. Zeroed at first. */
+struct tally_hint {
+    uint32_t row; /* its index + 1 */
+};
+
+#define TALLY_AGAIN(tally, hint, topic, ...)                                                       \
+    tally_row_again(tally, hint, (struct row_key){topic, {__VA_ARGS__}})
+
+ALWAYS_INLINE struct row *tally_row_again(struct tally *tally, struct tally_hint *hint,
+                                          struct row_key key)
+{
+    if (hint->row) {
+        struct row *row = &tally->rows.at[hint->row - 1];
+        const uint32_t *id = row->key.id;
+        if (id[0] == key.id[0] && id[1] == key.id[1] && id[2] == key.id[2] && id[3] == key.id[3] &&
+            id[4] == key.id[4])
+            return row;
+    }
+    struct row *row = tally_row(tally, key);
+    hint->row = (uint32_t)(row - tally->rows.at) + 1;
+    return row;
+}
+
+/* For when the rows so far will not be wanted again: keeps the index small enough for the cache. A
+ * key that does come again gets a second row, which tally_collect merges. */
+void tally_move_on(struct tally *tally);
 
 static inline void row_note_peak(struct row *row, int64_t value, int64_t at)
 {

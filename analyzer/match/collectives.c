@@ -22,33 +22,47 @@ uint32_t process_for_collective(const struct trace *trace, const struct operatio
     return team_size() == 1 ? 0 : (uint32_t)(hash_of(block_of(operation)) % team_size());
 }
 
-/* For each instance a list of its operations; both tables hold an index plus 1, or 0. */
+/* The operations in order of their instances. */
 struct lists {
-    index_table heads;
-    index_table next;
+    index_table ends; /* by instance */
+    index_table members;
     bool some_are_hidden;
 };
 
-static void build_lists(const struct trace *trace, struct lists *lists)
+static void build_lists(struct matcher *matchers, struct lists *lists)
 {
+    const struct trace *trace = matchers->trace;
+    index_table operations = {0};
+    for (unsigned worker = 0; worker < trace->workers; worker++) {
+        TABLE_TAKE(&operations, &matchers[worker].collectives);
+        lists->some_are_hidden |= matchers[worker].hides_collectives;
+    }
+    lists->some_are_hidden = team_max(lists->some_are_hidden);
+
     struct map blocks = {0};
-    TABLE_EXTEND(&lists->next, trace->operations.count);
-    for (uint32_t i = 0; i < trace->operations.count; i++) {
-        const struct operation_record *operation = &trace->operations.at[i];
-        lists->some_are_hidden |= operation->kind == OP_SKIPPED_COLLECTIVES;
-        if (process_for_collective(trace, operation) == NONE)
-            continue;
+    TABLE(size_t) instances = {0};
+    for (size_t i = 0; i < operations.count; i++) {
+        const struct operation_record *operation = &trace->operations.at[operations.at[i]];
         uint32_t *block = map_at(&blocks, block_of(operation));
         if (*block == NONE) {
-            *block = (uint32_t)(lists->heads.count / BLOCK);
-            TABLE_EXTEND(&lists->heads, BLOCK);
+            *block = (uint32_t)(lists->ends.count / BLOCK);
+            TABLE_EXTEND(&lists->ends, BLOCK);
         }
-        uint32_t *head = &lists->heads.at[(size_t)*block * BLOCK + operation->tag % BLOCK];
-        lists->next.at[i] = *head;
-        *head = i + 1;
+        size_t instance = (size_t)*block * BLOCK + operation->tag % BLOCK;
+        *TABLE_PUSH(&instances) = instance;
+        lists->ends.at[instance]++;
     }
+    uint32_t total = 0;
+    for (size_t instance = 0; instance < lists->ends.count; instance++) {
+        total += lists->ends.at[instance];
+        lists->ends.at[instance] = total - lists->ends.at[instance];
+    }
+    TABLE_EXTEND(&lists->members, total);
+    for (size_t i = operations.count; i-- > 0;)
+        lists->members.at[lists->ends.at[instances.at[i]]++] = operations.at[i];
     map_free(&blocks);
-    lists->some_are_hidden = team_max(lists->some_are_hidden);
+    TABLE_FREE(&instances);
+    TABLE_FREE(&operations);
 }
 
 static bool do_the_same(const struct trace *trace, const struct operation_record *a,
@@ -86,14 +100,26 @@ static bool order_members(struct meeting *meeting)
     return whole;
 }
 
-static void match_instance(struct meeting *meeting, const struct lists *lists, uint32_t head)
+/* In a large communicator each member's rows are far from the next one's, and none is in the cache.
+ */
+ALWAYS_INLINE void prefetch_members(const struct meeting *meeting)
+{
+    const struct trace *trace = meeting->matcher->trace;
+    for (uint32_t i = 0; i < meeting->count; i++) {
+        __builtin_prefetch(&trace->calls.at[meeting->members[i]->post]);
+        __builtin_prefetch(&trace->measured.spans.at[meeting->members[i]->post]);
+    }
+}
+
+static void match_instance(struct meeting *meeting, const struct lists *lists, uint32_t first,
+                           uint32_t end)
 {
     struct matcher *matcher = meeting->matcher;
     const struct trace *trace = matcher->trace;
     meeting->count = 0;
-    for (uint32_t i = head; i && meeting->count < trace->definitions.ranks.count;
-         i = lists->next.at[i - 1])
-        meeting->members[meeting->count++] = &trace->operations.at[i - 1];
+    for (uint32_t i = first; i < end && meeting->count < trace->definitions.ranks.count; i++)
+        meeting->members[meeting->count++] = &trace->operations.at[lists->members.at[i]];
+    prefetch_members(meeting);
 
     if (order_members(meeting)) {
         tie_members(meeting);
@@ -102,27 +128,30 @@ static void match_instance(struct meeting *meeting, const struct lists *lists, u
         matcher->counts[COUNT_INCOMPLETE_COLLECTIVES] +=
             meeting->members[0]->kind == OP_COLLECTIVE && !lists->some_are_hidden;
     }
-    for (uint32_t i = head; i; i = lists->next.at[i - 1])
-        meeting->by_rank[rank_of_node(trace, trace->operations.at[i - 1].post)] = NULL;
+    for (uint32_t i = first; i < end; i++)
+        meeting->by_rank[rank_of_node(trace, trace->operations.at[lists->members.at[i]].post)] =
+            NULL;
 }
 
-void match_collectives(struct matcher *matcher)
+void match_collectives(struct matcher *matchers)
 {
-    size_t ranks = matcher->trace->definitions.ranks.count;
+    size_t ranks = matchers->trace->definitions.ranks.count;
     struct lists lists = {0};
-    build_lists(matcher->trace, &lists);
-    struct meeting meeting = {.matcher = matcher,
+    build_lists(matchers, &lists);
+    struct meeting meeting = {.matcher = matchers,
                               .members = allocate(ranks, sizeof(void *)),
                               .by_rank = allocate(ranks, sizeof(void *)),
                               .nodes = allocate(ranks + 1, sizeof(uint32_t)),
                               .joins = allocate(ranks + 1, sizeof(uint32_t))};
-    for (size_t i = 0; i < lists.heads.count; i++)
-        if (lists.heads.at[i])
-            match_instance(&meeting, &lists, lists.heads.at[i]);
+    for (size_t i = 0; i < lists.ends.count; i++) {
+        uint32_t first = i ? lists.ends.at[i - 1] : 0;
+        if (first < lists.ends.at[i])
+            match_instance(&meeting, &lists, first, lists.ends.at[i]);
+    }
     free(meeting.members);
     free(meeting.by_rank);
     free(meeting.nodes);
     free(meeting.joins);
-    TABLE_FREE(&lists.heads);
-    TABLE_FREE(&lists.next);
+    TABLE_FREE(&lists.ends);
+    TABLE_FREE(&lists.members);
 }

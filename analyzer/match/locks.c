@@ -49,13 +49,12 @@ static uint32_t conflicting_release(const struct trace *trace, const struct map 
                       map_find(releases, holder_key(lock, ANY_ON_TARGET, NONE)));
 }
 
-void match_locks(struct matcher *matcher)
+void match_locks(struct matcher *matchers)
 {
-    struct trace *trace = matcher->trace;
+    struct trace *trace = matchers->trace;
     index_table locks = {0};
-    for (uint32_t i = 0; i < trace->operations.count; i++)
-        if (process_for_lock(&trace->operations.at[i]) != NONE)
-            *TABLE_PUSH(&locks) = i;
+    for (unsigned worker = 0; worker < trace->workers; worker++)
+        TABLE_TAKE(&locks, &matchers[worker].locks);
     if (locks.count)
         qsort_r(locks.at, locks.count, sizeof *locks.at, compare_releases, trace);
 
@@ -65,7 +64,7 @@ void match_locks(struct matcher *matcher)
         uint32_t release = conflicting_release(trace, &releases, lock);
         if (release != NONE && rank_of_node(trace, release) != rank_of_node(trace, lock->post) &&
             measured_span(trace, release).enter > measured_span(trace, lock->post).enter)
-            add_dependency(matcher, lock->done,
+            add_dependency(matchers, lock->done,
                            (struct dependency){release, WAIT_LOCK_CONTENTION, STRENGTH_SOFT, 0,
                                                DEPENDENCY_UNPLACED});
         *map_at(&releases, holder_key(lock, ANY_ON_TARGET, lock->peer)) = lock->done;

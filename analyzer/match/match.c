@@ -17,11 +17,18 @@ struct dependency_copy {
     struct node_copy source;
 };
 
+static bool is_matchable_send(const struct operation_record *operation)
+{
+    enum operation_kind kind = operation->kind;
+    return (kind == OP_SEND || kind == OP_SKIPPED_SENDS || kind == OP_SIGNAL) &&
+           !(operation->flags & OP_UNMATCHABLE);
+}
+
 static uint32_t process_for(const struct trace *trace, const struct operation_record *operation)
 {
-    uint32_t process = process_for_send(trace, operation);
-    if (process == NONE)
-        process = process_for_collective(trace, operation);
+    if (is_matchable_send(operation))
+        return process_of_rank(trace, operation->peer);
+    uint32_t process = process_for_collective(trace, operation);
     return process == NONE ? process_for_lock(operation) : process;
 }
 
@@ -47,6 +54,27 @@ static void ship_operations(struct trace *trace)
         *TABLE_PUSH(&trace->operations) = operation;
     }
     mail_close(&mail);
+}
+
+static void list_operations(void *context, unsigned worker, uint32_t number)
+{
+    (void)worker;
+    struct matcher *matcher = (struct matcher *)context + number;
+    const struct trace *trace = matcher->trace;
+    struct block block = block_of_work(trace->operations.count, number, trace->workers);
+    for (uint32_t i = (uint32_t)block.first; i < block.end; i++) {
+        const struct operation_record *operation = &trace->operations.at[i];
+        if (operation->kind == OP_RECEIVE)
+            continue;
+        if (is_matchable_send(operation))
+            *TABLE_PUSH(&matcher->sends) = (struct arrival){i, operation->peer};
+        else if (process_for_collective(trace, operation) != NONE)
+            *TABLE_PUSH(&matcher->collectives) = i;
+        else if (process_for_lock(operation) != NONE)
+            *TABLE_PUSH(&matcher->locks) = i;
+        else if (operation->kind == OP_SKIPPED_COLLECTIVES)
+            matcher->hides_collectives = true;
+    }
 }
 
 /* Finds the one-sided call of the node's thread that was in progress when the source came. */
@@ -99,47 +127,6 @@ static void bring_dependencies_home(struct matcher *matchers)
     mail_close(&mail);
 }
 
-static void check_clocks(struct matcher *matcher, const struct found_dependency *found)
-{
-    const struct trace *trace = matcher->trace;
-    if (found->dependency.strength != STRENGTH_NEEDED || found->node >= trace->call_count)
-        return;
-    ticks early = measured_span(trace, found->dependency.source).enter -
-                  measured_span(trace, found->node).leave;
-    if (early <= 0)
-        return;
-    matcher->counts[COUNT_CLOCK_VIOLATIONS]++;
-    row_note_peak(TALLY(matcher->tally, TOPIC_MESSAGES, COUNT_CLOCK_VIOLATIONS), early, 0);
-}
-
-/* A counting sort by node. */
-static void sort_dependencies(struct matcher *matchers)
-{
-    struct trace *trace = matchers->trace;
-    *TABLE_PUSH(&trace->calls) = (struct call){.place = NONE};
-    struct call *calls = trace->calls.at;
-    size_t total = 0;
-    for (struct matcher *matcher = matchers; matcher < matchers + trace->workers; matcher++) {
-        for (size_t i = 0; i < matcher->found.count; i++) {
-            calls[matcher->found.at[i].node].first_dependency++;
-            check_clocks(matcher, &matcher->found.at[i]);
-        }
-        total += matcher->found.count;
-    }
-    check_fits(total);
-    for (size_t node = 1; node < trace->calls.count; node++)
-        calls[node].first_dependency += calls[node - 1].first_dependency;
-
-    struct dependency *sorted = TABLE_EXTEND(&trace->dependencies, total);
-    for (struct matcher *matcher = matchers; matcher < matchers + trace->workers; matcher++) {
-        for (size_t i = 0; i < matcher->found.count; i++) {
-            const struct found_dependency *found = &matcher->found.at[i];
-            sorted[--calls[found->node].first_dependency] = found->dependency;
-        }
-        TABLE_FREE(&matcher->found);
-    }
-}
-
 uint64_t match_operations(struct trace *trace)
 {
     struct matcher *matchers = allocate(trace->workers, sizeof *matchers);
@@ -148,6 +135,7 @@ uint64_t match_operations(struct trace *trace)
         matchers[worker].tally = &trace->tallies[worker];
     }
     ship_operations(trace);
+    workers_run(trace->workers, 0, trace->workers, list_operations, matchers);
     match_messages(matchers);
     match_collectives(matchers);
     match_locks(matchers);

@@ -25,13 +25,22 @@ struct evidence {
     uint64_t seen[NEEDS][SIZE_CLASSES][SIGHTINGS];
 };
 
+struct arrival {
+    uint32_t send; /* an operation */
+    uint32_t receiver;
+};
+
 /* One per worker. */
 struct matcher {
     struct trace *trace;
     struct tally *tally;
+    /* The operations to pair, of one block of them; the matchers' blocks are in order. */
+    TABLE(struct arrival) sends;
+    index_table collectives, locks;
     TABLE(struct found_dependency) found;
     message_table messages;
     uint64_t counts[MESSAGE_COUNTS];
+    bool hides_collectives;
     struct evidence evidence;
     WORKER_PADDING;
 };
@@ -54,14 +63,14 @@ static inline uint32_t rank_of_node(const struct trace *trace, uint32_t node)
 }
 
 /* Each returns the process that pairs an operation, or NONE if it is not of its kind. */
-uint32_t process_for_send(const struct trace *trace, const struct operation_record *operation);
 uint32_t process_for_collective(const struct trace *trace,
                                 const struct operation_record *operation);
 uint32_t process_for_lock(const struct operation_record *operation);
 
 void match_messages(struct matcher *matchers);
-void match_collectives(struct matcher *matcher);
-void match_locks(struct matcher *matcher);
+void match_collectives(struct matcher *matchers);
+void match_locks(struct matcher *matchers);
+void sort_dependencies(struct matcher *matchers);
 
 /* protocol.c: what a send and its receive may need of each other, beyond the message itself. */
 void add_protocol_dependencies(struct matcher *matcher, const struct operation_record *send,

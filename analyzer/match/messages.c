@@ -14,14 +14,6 @@ struct arrivals {
     TABLE(uint64_t) used; /* likewise: how many of a run of hidden sends were received */
 };
 
-uint32_t process_for_send(const struct trace *trace, const struct operation_record *operation)
-{
-    bool sends = operation->kind == OP_SEND || operation->kind == OP_SKIPPED_SENDS ||
-                 operation->kind == OP_SIGNAL;
-    return sends && !(operation->flags & OP_UNMATCHABLE) ? process_of_rank(trace, operation->peer)
-                                                         : NONE;
-}
-
 static struct key channel_of(const struct operation_record *operation, uint32_t sender)
 {
     return key_of(pair_of(operation->comm, sender), pair_of(operation->tag, operation->lane), 0);
@@ -156,12 +148,11 @@ static void match_rank(void *context, unsigned worker, uint32_t rank)
 void match_messages(struct matcher *matchers)
 {
     const struct trace *trace = matchers->trace;
-    const struct operation_record *operations = trace->operations.at;
     size_t ranks = trace->end_rank - trace->first_rank, total = 0;
     struct arrivals arrivals = {.matchers = matchers, .ends = allocate(ranks, sizeof(size_t))};
-    for (size_t i = 0; i < trace->operations.count; i++)
-        if (process_for_send(trace, &operations[i]) != NONE)
-            arrivals.ends[operations[i].peer - trace->first_rank]++;
+    for (const struct matcher *block = matchers; block < matchers + trace->workers; block++)
+        for (size_t i = 0; i < block->sends.count; i++)
+            arrivals.ends[block->sends.at[i].receiver - trace->first_rank]++;
     for (size_t own = 0; own < ranks; own++) {
         size_t count = arrivals.ends[own];
         arrivals.ends[own] = total;
@@ -170,9 +161,13 @@ void match_messages(struct matcher *matchers)
     TABLE_EXTEND(&arrivals.sends, total);
     TABLE_EXTEND(&arrivals.next, total);
     TABLE_EXTEND(&arrivals.used, total);
-    for (uint32_t i = 0; i < trace->operations.count; i++)
-        if (process_for_send(trace, &operations[i]) != NONE)
-            arrivals.sends.at[arrivals.ends[operations[i].peer - trace->first_rank]++] = i;
+    for (struct matcher *block = matchers; block < matchers + trace->workers; block++) {
+        for (size_t i = 0; i < block->sends.count; i++) {
+            struct arrival arrival = block->sends.at[i];
+            arrivals.sends.at[arrivals.ends[arrival.receiver - trace->first_rank]++] = arrival.send;
+        }
+        TABLE_FREE(&block->sends);
+    }
 
     workers_run(trace->workers, trace->first_rank, trace->end_rank, match_rank, &arrivals);
     TABLE_FREE(&arrivals.sends);

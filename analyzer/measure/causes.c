@@ -35,8 +35,11 @@ struct tracing {
     struct mail mail;
 };
 
-static uint32_t process_of(const struct trace *trace, struct origin origin)
+/* NONE for this one. */
+static uint32_t other_process_of(const struct trace *trace, struct origin origin)
 {
+    if (origin.location >= trace->first_location && origin.location < trace->end_location)
+        return NONE;
     return process_of_rank(trace, rank_of_location(trace, origin.location));
 }
 
@@ -64,8 +67,8 @@ static void give_notices(struct view *view)
             continue;
         struct origin late = origin_of(trace, view->timeline, view->waits.at[call].late);
         struct notice notice = {late.call, place_of(trace, call)->location};
-        uint32_t process = process_of(trace, late);
-        if (process == team_self())
+        uint32_t process = other_process_of(trace, late);
+        if (process == NONE)
             take_notice(view, notice);
         else
             *MAIL_POST(&mail, process, struct notice) = notice;
@@ -164,10 +167,10 @@ static void hand_on(struct tracing *tracing, uint32_t call)
         return;
     }
 
-    uint32_t process = process_of(trace, late);
+    uint32_t process = other_process_of(trace, late);
     struct blame local;
     struct blame *blame =
-        process == team_self() ? &local : MAIL_POST(&tracing->mail, process, struct blame);
+        process == NONE ? &local : MAIL_POST(&tracing->mail, process, struct blame);
     ticks came = view->timeline->spans.at[wait->late].enter;
     blame->call = late.call;
     blame->site = place->site;

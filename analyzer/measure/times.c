@@ -8,7 +8,7 @@ struct running {
 };
 
 /* A phase's figures are the difference between the running sums at its two ends. */
-static void cross_phase(struct pass *pass, uint32_t call, const struct running *running)
+static void cross_phase(struct pass *pass, uint32_t call, struct running running)
 {
     const struct trace *trace = pass->view->trace;
     const struct call *mark = &trace->calls.at[call];
@@ -17,9 +17,9 @@ static void cross_phase(struct pass *pass, uint32_t call, const struct running *
     struct row *row = TALLY(pass->tally, TOPIC_PHASE, mark->detail, pass->rank);
     row->sum[0] -=
         sign * (uint64_t)earlier_of(later_of(time, pass->window.enter), pass->window.leave);
-    row->sum[1] += sign * running->time;
-    row->sum[2] += sign * running->wait;
-    row->sum[3] += sign * running->calls;
+    row->sum[1] += sign * running.time;
+    row->sum[2] += sign * running.wait;
+    row->sum[3] += sign * running.calls;
     if ((mark->flags & CALL_PHASE_BEGIN) && is_counted(trace, pass->rank, call))
         TALLY(pass->tally, TOPIC_VISITS, mark->detail)->sum[0]++;
 }
@@ -51,36 +51,64 @@ static void tally_places(struct pass *pass, const struct thread *thread)
     }
 }
 
+/* Nearly all calls are counted, and lie in the run, which lies in the window. */
+static struct block calls_wholly_counted(const struct pass *pass, const struct thread *thread,
+                                         struct span run)
+{
+    const struct trace *trace = pass->view->trace;
+    const struct timeline *timeline = pass->view->timeline;
+    if (!trace->selected[pass->rank])
+        return (struct block){0, 0};
+    /* The call after the first that ends in a stretch has begun in it. */
+    return (struct block){
+        (size_t)later_of(first_call_until(timeline, thread, run.enter),
+                         first_call_until(&trace->measured, thread, trace->from)) +
+            1,
+        (size_t)earlier_of(first_call_until(timeline, thread, run.leave),
+                           first_call_until(&trace->measured, thread, trace->to))};
+}
+
 /* Returns the sums over the part of the location that lies in `run`. */
 static struct running measure_location(struct pass *pass, struct span run)
 {
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
     const struct thread *thread = &trace->threads[pass->location];
+    const struct call *entries = trace->calls.at;
+    const struct span *spans = view->timeline->spans.at;
+    struct place_sums *place_sums = view->sums.at;
+    struct block plain = calls_wholly_counted(pass, thread, run);
+
     struct running running = {0}, in_run = {0};
-    for (uint32_t call = thread->end_call; call-- > thread->first_call;) {
-        const struct call *entry = &trace->calls.at[call];
-        if (entry->flags & CALL_MARK) {
-            if (entry->flags & (CALL_PHASE_BEGIN | CALL_PHASE_END))
-                cross_phase(pass, call, &running);
+    for (uint32_t call = thread->end_call, first = thread->first_call; call-- > first;) {
+        struct call entry = entries[call];
+        uint64_t time, time_in_run, calls, wait = 0;
+        if (!(entry.flags & (CALL_MARK | CALL_CONTINUED | CALL_MERGED)) && call >= plain.first &&
+            call < plain.end) {
+            time = time_in_run = (uint64_t)(spans[call].leave - spans[call].enter);
+            calls = 1;
+        } else if (entry.flags & CALL_MARK) {
+            if (entry.flags & (CALL_PHASE_BEGIN | CALL_PHASE_END))
+                cross_phase(pass, call, running);
             continue;
+        } else {
+            time = (uint64_t)time_within(trace, view->timeline, call, pass->window);
+            time_in_run = (uint64_t)time_within(trace, view->timeline, call, run);
+            calls = is_counted(trace, pass->rank, call) ? calls_in(trace, &entries[call]) : 0;
         }
-        uint64_t time = (uint64_t)time_within(trace, view->timeline, call, pass->window), wait = 0;
-        uint64_t calls = is_counted(trace, pass->rank, call) ? calls_in(trace, entry) : 0;
-        struct place_sums *sums = &view->sums.at[entry->place];
+        struct place_sums *sums = &place_sums[entry.place];
         sums->time += time;
         sums->calls += calls;
-        if (entry->flags & CALL_EMPTY_POLL) {
+        if (entry.flags & CALL_EMPTY_POLL) {
             sums->empty_polls += calls;
             sums->empty_poll_time += time;
         }
-        if (entry[0].first_dependency < entry[1].first_dependency) {
+        if (entry.first_dependency < entries[call + 1].first_dependency) {
             wait = (uint64_t)measure_wait(pass, call);
-            if (calls && trace->places.at[entry->place].comm != NONE)
+            if (calls && trace->places.at[entry.place].comm != NONE)
                 measure_collective(pass, call);
         }
         running = (struct running){running.time + time, running.wait + wait, running.calls + calls};
-        uint64_t time_in_run = (uint64_t)time_within(trace, view->timeline, call, run);
         in_run.time += time_in_run;
         in_run.wait += time_in_run ? wait : 0;
     }
@@ -116,4 +144,5 @@ void measure_rank(void *context, unsigned worker, uint32_t rank)
         row->sum[2] += in_run.time;
         row->sum[3] += in_run.wait;
     }
+    tally_move_on(&view->tallies[worker]);
 }

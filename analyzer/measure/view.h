@@ -22,6 +22,7 @@ struct place_sums {
     uint64_t time, wait, calls;
     uint64_t empty_polls, empty_poll_time;
     uint64_t collectives, came_last;
+    struct tally_hint wait_row;
 };
 
 struct view {
@@ -48,7 +49,7 @@ static inline bool is_counted(const struct trace *trace, uint32_t rank, uint32_t
 }
 
 /* The call's time inside MPI that lies in the stretch. */
-static inline ticks time_within(const struct trace *trace, const struct timeline *timeline,
+ALWAYS_INLINE ticks time_within(const struct trace *trace, const struct timeline *timeline,
                                 uint32_t call, struct span stretch)
 {
     struct span span = timeline->spans.at[call];

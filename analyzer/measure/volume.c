@@ -5,6 +5,7 @@ static void measure_rank_volume(void *context, unsigned worker, uint32_t rank)
 {
     struct trace *trace = context;
     const struct span *spans = trace->measured.spans.at;
+    struct tally_hint hints[OP_OUTSIDE + 1] = {0};
     for (size_t i = trace->ranks[rank].first_operation; i < trace->ranks[rank].end_operation; i++) {
         const struct operation_record *operation = &trace->operations.at[i];
         enum operation_kind kind = operation->kind;
@@ -16,14 +17,15 @@ static void measure_rank_volume(void *context, unsigned worker, uint32_t rank)
                                                                                   : operation->post;
         if (!is_counted(trace, rank, call))
             continue;
-        struct row *row =
-            TALLY(&trace->tallies[worker], TOPIC_VOLUME, place_of(trace, call)->site, kind, rank,
-                  kind == OP_COLLECTIVE ? NONE : operation->peer, size_class_of(operation->amount));
+        struct row *row = TALLY_AGAIN(
+            &trace->tallies[worker], &hints[kind], TOPIC_VOLUME, place_of(trace, call)->site, kind,
+            rank, kind == OP_COLLECTIVE ? NONE : operation->peer, size_class_of(operation->amount));
         row->sum[0]++;
         row->sum[1] += operation->amount;
         if ((kind == OP_READ || kind == OP_WRITE) && operation->done != NONE)
             row->sum[2] += (uint64_t)later_of(0, spans[operation->done].leave - spans[call].enter);
     }
+    tally_move_on(&trace->tallies[worker]);
 }
 
 void measure_volume(struct trace *trace)

@@ -10,15 +10,17 @@ static bool holds(const struct dependency *dependency)
     return dependency->strength <= STRENGTH_DOUBTFUL && dependency->kind != DEPENDS_UNNAMED;
 }
 
-struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,
-                            uint32_t call)
+ALWAYS_INLINE struct found_wait find_wait_among(const struct trace *trace,
+                                                const struct timeline *timeline, uint32_t call,
+                                                uint32_t dependencies)
 {
     struct found_wait wait = {.first = call, .late = NONE, .last = NONE};
     while (trace->calls.at[wait.first - 1].flags & CALL_IN_LOOP)
         wait.first--;
     const struct span *spans = timeline->spans.at;
     const struct dependency *latest = NULL, *latest_receiver = NULL, *holder = NULL;
-    FOR_DEPENDENCIES (dependency, trace, call) {
+    for (uint32_t i = 0; i < dependencies; i++) {
+        const struct dependency *dependency = dependencies_of(trace, call) + i;
         ticks came = spans[dependency->source].enter;
         if (came <= spans[wait.first].enter)
             continue;
@@ -47,9 +49,15 @@ struct found_wait find_wait(const struct trace *trace, const struct timeline *ti
     return wait;
 }
 
+struct found_wait find_wait(const struct trace *trace, const struct timeline *timeline,
+                            uint32_t call)
+{
+    return find_wait_among(trace, timeline, call, dependency_count(trace, call));
+}
+
 /* Each poll of a loop is charged its own time up to the moment that the partner came. */
-static ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_kind kind,
-                    ticks since, uint32_t late_node)
+ALWAYS_INLINE ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_kind kind,
+                           ticks since, uint32_t late_node)
 {
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
@@ -65,9 +73,11 @@ static ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_
         if (time == 0)
             continue;
         total += time;
-        view->sums.at[trace->calls.at[call].place].wait += (uint64_t)time;
-        row = TALLY(pass->tally, TOPIC_WAIT, kind, place_of(trace, call)->site, late.site,
-                    rank_of_location(trace, late.location), pass->rank);
+        struct place_sums *sums = &view->sums.at[trace->calls.at[call].place];
+        sums->wait += (uint64_t)time;
+        row =
+            TALLY_AGAIN(pass->tally, &sums->wait_row, TOPIC_WAIT, kind, place_of(trace, call)->site,
+                        late.site, rank_of_location(trace, late.location), pass->rank);
         row->sum[0] += (uint64_t)time;
     }
     if (row) {
@@ -77,12 +87,12 @@ static ticks charge(struct pass *pass, uint32_t first, uint32_t last, enum wait_
     return total;
 }
 
-ticks measure_wait(struct pass *pass, uint32_t call)
+ALWAYS_INLINE ticks measure_wait_among(struct pass *pass, uint32_t call, uint32_t dependencies)
 {
     struct view *view = pass->view;
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
-    struct found_wait wait = find_wait(trace, view->timeline, call);
+    struct found_wait wait = find_wait_among(trace, view->timeline, call, dependencies);
     ticks counted = 0, came = 0;
     if (wait.late != NONE) {
         came = spans[wait.late].enter;
@@ -103,9 +113,21 @@ ticks measure_wait(struct pass *pass, uint32_t call)
             .counted = counted,
             .late = wait.last,
             .kind = wait.kind};
-    FOR_DEPENDENCIES (dependency, trace, call)
+    for (uint32_t i = 0; i < dependencies; i++) {
+        const struct dependency *dependency = dependencies_of(trace, call) + i;
         if (dependency->kind == WAIT_LATE_SENDER)
             pass->oldest_pending =
                 earlier_of(pass->oldest_pending, spans[dependency->source].enter);
+    }
     return counted;
+}
+
+/* The compiler can make much less of the common case, a call with one partner. */
+ticks measure_wait(struct pass *pass, uint32_t call)
+{
+    const struct trace *trace = pass->view->trace;
+    uint32_t dependencies = dependency_count(trace, call);
+    if (dependencies == 1 && !(trace->calls.at[call - 1].flags & CALL_IN_LOOP))
+        return measure_wait_among(pass, call, 1);
+    return measure_wait_among(pass, call, dependencies);
 }

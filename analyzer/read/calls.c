@@ -9,14 +9,9 @@
 /* How far down the stack a LEAVE out of order looks for its region. */
 enum { MISNESTING_REACH = 64 };
 
-void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
-                     struct attributes *attributes)
+void read_listed_attributes(const struct reader *reader, const OTF2_AttributeList *list,
+                            uint32_t count, struct attributes *attributes)
 {
-    attributes->present = 0;
-    if (!reader->definitions->low_references[REF_ATTRIBUTE].count &&
-        !reader->definitions->references.used)
-        return;
-    uint32_t count = OTF2_AttributeList_GetNumberOfElements(list);
     for (uint32_t i = 0; i < count; i++) {
         OTF2_AttributeRef id;
         OTF2_Type type;
@@ -33,8 +28,8 @@ void read_attributes(const struct reader *reader, const OTF2_AttributeList *list
     }
 }
 
-static uint32_t find_place(struct reader *reader, uint32_t routine, uint32_t context, uint32_t comm,
-                           uint32_t outer)
+static APART uint32_t look_up_place(struct reader *reader, uint32_t routine, uint32_t context,
+                                    uint32_t comm, uint32_t outer)
 {
     uint32_t *index =
         map_at(&reader->places_known, key_of(pair_of(routine, context), pair_of(comm, outer), 0));
@@ -52,10 +47,17 @@ static uint32_t find_place(struct reader *reader, uint32_t routine, uint32_t con
     return *index;
 }
 
-const struct place *reader_place(const struct reader *reader)
+ALWAYS_INLINE uint32_t find_place(struct reader *reader, uint32_t routine, uint32_t context,
+                                  uint32_t comm, uint32_t outer)
 {
-    uint32_t call = reader->call == NONE ? reader->thread->first_call : reader->call;
-    return &reader->places.at[reader->calls.at[call].place];
+    uint32_t *recent = &reader->recent_places[(routine + context + comm * 16) % RECENT_PLACES];
+    if (*recent >= reader->thread->first_place && *recent < reader->places.count) {
+        const struct place *place = &reader->places.at[*recent];
+        if (place->context == context && place->routine == routine && place->comm == comm &&
+            place->outer == outer)
+            return *recent;
+    }
+    return *recent = look_up_place(reader, routine, context, comm, outer);
 }
 
 void reader_set_comm(struct reader *reader, uint32_t comm)
@@ -67,7 +69,8 @@ void reader_set_comm(struct reader *reader, uint32_t comm)
         find_place(reader, place->routine, place->context, comm, place->outer);
 }
 
-static uint32_t add_call(struct reader *reader, uint32_t place, uint32_t flags, uint32_t detail)
+ALWAYS_INLINE uint32_t add_call(struct reader *reader, uint32_t place, uint32_t flags,
+                                uint32_t detail)
 {
     *TABLE_PUSH(&reader->calls) = (struct call){.place = place, .detail = detail, .flags = flags};
     *TABLE_PUSH(&reader->spans) = (struct span){reader->now, reader->now};
@@ -75,7 +78,7 @@ static uint32_t add_call(struct reader *reader, uint32_t place, uint32_t flags, 
 }
 
 /* Returns the place of the piece that was open, or NONE. */
-static uint32_t close_piece(struct reader *reader)
+ALWAYS_INLINE uint32_t close_piece(struct reader *reader)
 {
     uint32_t call = reader->call;
     if (call == NONE)
@@ -136,7 +139,7 @@ static void keep_merged(struct reader *reader, const struct attributes *attribut
         capped_amount(attributes->value[AT_CALLS]), earlier_of(length, ticks_within_range(inside))};
 }
 
-static void leave_call(struct reader *reader, const struct attributes *attributes)
+ALWAYS_INLINE void leave_call(struct reader *reader, const struct attributes *attributes)
 {
     if (attributes->present) {
         if (has(attributes, AT_EMPTY_POLL))
@@ -213,7 +216,7 @@ static void leave_region(struct reader *reader, OTF2_RegionRef id)
 }
 
 /* NULL for a region that does not concern the analysis. */
-static const struct region_def *find_region(struct reader *reader, OTF2_RegionRef id)
+ALWAYS_INLINE const struct region_def *find_region(struct reader *reader, OTF2_RegionRef id)
 {
     uint32_t region = definitions_index(reader->definitions, REF_REGION, id);
     reader->problems[PROBLEM_UNDEFINED] += region == NONE;

@@ -5,13 +5,16 @@
 #include "analyzer/base/team.h"
 #include "analyzer/read/reader.h"
 
+enum { ROOM_FOR_OUTER_NODES = 4 }; /* one for so many calls */
+
+_Static_assert(sizeof(struct call) == sizeof(struct span), "both tables get the same padding");
+
 /* Where one worker's items start in the joined tables. */
 struct offsets {
     size_t call, merged, place, pause, operation;
 };
 
 struct joining {
-    struct trace *trace;
     struct reader *readers;
     struct offsets *offsets;
 };
@@ -21,38 +24,44 @@ static uint32_t moved(uint32_t index, size_t offset)
     return index == NONE ? NONE : index + (uint32_t)offset;
 }
 
-static void take_operations(struct trace *trace, struct reader *reader, struct offsets at)
+/* Even numbers stand for a worker's calls, and odd ones for its operations. */
+static void renumber(void *context, unsigned worker, uint32_t number)
 {
-    for (size_t i = 0; at.call && i < reader->operations.count; i++) {
-        reader->operations.at[i].post += at.call;
-        reader->operations.at[i].done = moved(reader->operations.at[i].done, at.call);
+    (void)worker;
+    const struct joining *joining = context;
+    struct reader *reader = &joining->readers[number / 2];
+    struct offsets at = joining->offsets[number / 2];
+    if (number % 2) {
+        for (struct operation_record *operation = reader->operations.at,
+                                     *end = operation + reader->operations.count;
+             operation < end; operation++) {
+            operation->post += at.call;
+            operation->done = moved(operation->done, at.call);
+        }
+        return;
     }
-    TABLE_TAKE(&trace->operations, &reader->operations);
-}
-
-static void take_calls(struct trace *trace, struct reader *reader, struct offsets at)
-{
-    for (size_t i = 0; at.call && i < reader->calls.count; i++) {
-        reader->calls.at[i].place += at.place;
-        if (reader->calls.at[i].flags & CALL_MERGED)
-            reader->calls.at[i].detail += at.merged;
+    for (struct call *call = reader->calls.at, *end = call + reader->calls.count; call < end;
+         call++) {
+        call->place += at.place;
+        if (call->flags & CALL_MERGED)
+            call->detail += at.merged;
     }
     for (size_t i = 0; i < reader->places.count; i++)
         reader->places.at[i].outer = moved(reader->places.at[i].outer, at.place);
+}
+
+static void take_tables(struct trace *trace, struct reader *reader, struct offsets total)
+{
+    TABLE_TAKE(&trace->operations, &reader->operations);
     TABLE_TAKE(&trace->calls, &reader->calls);
     TABLE_TAKE(&trace->measured.spans, &reader->spans);
     TABLE_TAKE(&trace->merged, &reader->merged);
     TABLE_TAKE(&trace->places, &reader->places);
     TABLE_TAKE(&trace->pauses, &reader->pauses);
-}
-
-static void take_half(void *context, unsigned worker, uint32_t half)
-{
-    (void)worker;
-    const struct joining *joining = context;
-    for (unsigned i = 0; i < joining->trace->workers; i++)
-        (half ? take_calls : take_operations)(joining->trace, &joining->readers[i],
-                                              joining->offsets[i]);
+    /* A table whose pages came from several others can grow only by being copied. */
+    TABLE_RESERVE(&trace->operations, total.operation);
+    TABLE_RESERVE(&trace->calls, total.call + total.call / ROOM_FOR_OUTER_NODES);
+    TABLE_RESERVE(&trace->measured.spans, total.call + total.call / ROOM_FOR_OUTER_NODES);
 }
 
 static void move_location(struct trace *trace, uint32_t location, struct offsets at)
@@ -77,14 +86,22 @@ static void move_location(struct trace *trace, uint32_t location, struct offsets
 void join_tables(struct trace *trace, struct reader *readers, const unsigned *worker_of_location)
 {
     struct offsets *at = allocate(trace->workers + 1, sizeof *at);
-    for (unsigned i = 0; i < trace->workers; i++)
+    for (unsigned i = 0; i < trace->workers; i++) {
+        if (i + 1 < trace->workers) {
+            TABLE_PAD(&readers[i].calls);
+            TABLE_PAD(&readers[i].spans);
+            TABLE_PAD(&readers[i].operations);
+        }
         at[i + 1] = (struct offsets){
             at[i].call + readers[i].calls.count, at[i].merged + readers[i].merged.count,
             at[i].place + readers[i].places.count, at[i].pause + readers[i].pauses.count,
             at[i].operation + readers[i].operations.count};
+    }
     check_fits(at[trace->workers].call);
     check_fits(at[trace->workers].operation);
-    workers_run(trace->workers, 0, 2, take_half, &(struct joining){trace, readers, at});
+    workers_run(trace->workers, 2, 2 * trace->workers, renumber, &(struct joining){readers, at});
+    for (unsigned i = 0; i < trace->workers; i++)
+        take_tables(trace, &readers[i], at[trace->workers]);
     trace->call_count = (uint32_t)trace->calls.count;
     for (uint32_t location = trace->first_location; location < trace->end_location; location++)
         move_location(trace, location, at[worker_of_location[location]]);

@@ -5,7 +5,7 @@
 #include "analyzer/read/reader.h"
 
 /* The call that an event completes something in, or NONE if that call is not known to wait. */
-static uint32_t completing_call(struct reader *reader)
+ALWAYS_INLINE uint32_t completing_call(struct reader *reader)
 {
     if (reader->call == NONE || reader->in_hidden_call ||
         (reader_place(reader)->traits & TRAIT_FREES_REQUEST))
@@ -57,18 +57,9 @@ struct operation_record *reader_complete(struct reader *reader, struct key reque
     return reader_add(reader, OP_NOTHING);
 }
 
-uint32_t reader_comm(struct reader *reader, uint64_t id)
-{
-    uint32_t comm = definitions_index(reader->definitions, REF_COMM, id);
-    reader->problems[PROBLEM_UNDEFINED] += comm == NONE;
-    return comm;
-}
-
-static uint32_t remote_group(struct reader *reader, uint32_t comm)
+static APART uint32_t remote_group(struct reader *reader, uint32_t comm)
 {
     const struct comm_def *def = &reader->definitions->comms.at[comm];
-    if (def->other_group == NONE)
-        return def->group;
     uint32_t *side = map_at(&reader->sides, key_of(comm, 0, 0));
     if (*side == NONE) {
         const uint32_t *members = group_members(reader->definitions, def->group);
@@ -85,7 +76,9 @@ uint32_t reader_peer(struct reader *reader, uint32_t comm, uint32_t rank_in_comm
     if (comm == NONE)
         return NONE;
     const struct definitions *definitions = reader->definitions;
-    uint32_t index = remote_group(reader, comm), peer = NONE;
+    const struct comm_def *def = &definitions->comms.at[comm];
+    uint32_t index = def->other_group == NONE ? def->group : remote_group(reader, comm),
+             peer = NONE;
     const struct group_def *group = &definitions->groups.at[index];
     if (group->is_self)
         peer = reader->rank;

@@ -13,6 +13,8 @@
         uint64_t position __attribute__((unused)), void *data,                                     \
         OTF2_AttributeList *list __attribute__((unused))
 
+enum { RECENT_PLACES = 64 };
+
 struct open_region {
     OTF2_RegionRef id;
     uint32_t region;
@@ -62,6 +64,7 @@ struct reader {
     TABLE(struct open_region) regions;
     TABLE(struct open_call) open_calls;
     struct map places_known;
+    uint32_t recent_places[RECENT_PLACES]; /* guesses, to save looking there */
     struct map phase_depths;
     WORKER_PADDING;
 };
@@ -103,13 +106,35 @@ OTF2_EvtReader *reader_open_events(struct reader *reader, OTF2_Reader *archive,
                                    OTF2_LocationRef id);
 
 /* calls.c */
-void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
-                     struct attributes *attributes);
+void read_listed_attributes(const struct reader *reader, const OTF2_AttributeList *list,
+                            uint32_t count, struct attributes *attributes);
 void set_call_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 void reader_finish_location(struct reader *reader);
-/* The place of the open call; outside any, one with no traits and of no class. */
-const struct place *reader_place(const struct reader *reader);
 void reader_set_comm(struct reader *reader, uint32_t comm);
+
+static inline void read_attributes(const struct reader *reader, const OTF2_AttributeList *list,
+                                   struct attributes *attributes)
+{
+    attributes->present = 0;
+    uint32_t count = OTF2_AttributeList_GetNumberOfElements(list);
+    if (count)
+        read_listed_attributes(reader, list, count, attributes);
+}
+
+/* The place of the open call; outside any, one with no traits and of no class. */
+static inline const struct place *reader_place(const struct reader *reader)
+{
+    uint32_t call = reader->call == NONE ? reader->thread->first_call : reader->call;
+    return &reader->places.at[reader->calls.at[call].place];
+}
+
+/* NONE, and a problem noted, if the definitions do not have it. */
+static inline uint32_t reader_comm(struct reader *reader, uint64_t id)
+{
+    uint32_t comm = definitions_index(reader->definitions, REF_COMM, id);
+    reader->problems[PROBLEM_UNDEFINED] += comm == NONE;
+    return comm;
+}
 
 /* operations.c */
 enum request_space { SPACE_REQUEST, SPACE_LOCK, SPACE_EPOCH, SPACE_FILE };
@@ -117,8 +142,6 @@ enum request_space { SPACE_REQUEST, SPACE_LOCK, SPACE_EPOCH, SPACE_FILE };
 struct operation_record *reader_add(struct reader *reader, enum operation_kind kind);
 struct operation_record *reader_post(struct reader *reader, struct key request);
 struct operation_record *reader_complete(struct reader *reader, struct key request);
-/* NONE, and a problem noted, if the definitions do not have it. */
-uint32_t reader_comm(struct reader *reader, uint64_t id);
 uint32_t reader_peer(struct reader *reader, uint32_t comm, uint32_t rank_in_comm);
 void reader_finish_rank(struct reader *reader);
 

@@ -31,11 +31,14 @@ struct correction {
     const struct typical_table *typical;
     struct stalls stalls;
     struct cost *costs; /* by location */
+    ticks disturbed;
 };
 
 /* A step in the terms of the formula. */
 struct visit {
     struct step step;
+    const struct dependency *dependencies; /* of its last call */
+    uint32_t dependency_count;
     struct span span;
     ticks new_enter;
     ticks cost;        /* of the tracer, in the whole step */
@@ -47,7 +50,7 @@ struct ending {
     bool is_estimate;
 };
 
-static ticks whole_ticks(struct cost *cost, double amount)
+ALWAYS_INLINE ticks whole_ticks(struct cost *cost, double amount)
 {
     cost->carry += amount;
     ticks whole = cost->carry < (double)MAX_TICKS ? (ticks)cost->carry : MAX_TICKS;
@@ -83,16 +86,17 @@ static void end_no_earlier(struct ending *ending, ticks time, bool is_estimate)
 }
 
 /* When the step ends, if `pivot` is the last thing that it needed. */
-static struct ending end_after(struct correction *correction, const struct visit *visit,
-                               const struct dependency *pivot)
+ALWAYS_INLINE struct ending end_after(struct correction *correction, const struct visit *visit,
+                                      const struct dependency *pivot)
 {
     const struct replay *replay = &correction->replay;
     const struct span *base = replay->base->spans.at, *out = replay->out.spans.at;
     ticks came = pivot ? base[pivot->source].enter : visit->span.enter;
     ticks ready = later_of(came, visit->span.enter);
-    ticks busy = visit->span.leave - ready -
-                 stalled_with_partners(&correction->stalls, visit->step.location, visit->step.last,
-                                       ready, visit->span.leave);
+    ticks busy =
+        visit->span.leave - ready -
+        stalled_with_partners(&correction->stalls, visit->step.location, visit->dependencies,
+                              visit->dependency_count, ready, visit->span.leave);
     struct ending ending = {advanced(visit->new_enter, busy - visit->cost), false};
     if (!pivot)
         return ending;
@@ -104,7 +108,8 @@ static struct ending end_after(struct correction *correction, const struct visit
         ticks local = usual.local && !correction->cautious ? earlier_of(busy, usual.local) : busy;
         ending = (struct ending){advanced(visit->new_enter, local - visit->cost_inside), true};
     }
-    FOR_DEPENDENCIES (dependency, replay->trace, visit->step.last) {
+    for (uint32_t i = 0; i < visit->dependency_count; i++) {
+        const struct dependency *dependency = &visit->dependencies[i];
         if (dependency != pivot && !(is_hard(correction, dependency) &&
                                      replay_follows(replay, visit->step.last, dependency)))
             continue;
@@ -123,15 +128,18 @@ static struct ending end_after(struct correction *correction, const struct visit
     return ending;
 }
 
-static struct ending end_of(struct correction *correction, const struct visit *visit)
+ALWAYS_INLINE struct ending end_of(struct correction *correction, const struct visit *visit)
 {
     const struct replay *replay = &correction->replay;
     const struct dependency *hard = NULL, *soft = NULL;
-    FOR_DEPENDENCIES (dependency, replay->trace, visit->step.last) {
-        const struct dependency **latest = is_hard(correction, dependency) ? &hard : &soft;
-        if (replay_follows(replay, visit->step.last, dependency) &&
-            binds_later(replay->trace, replay->base, dependency, *latest))
-            *latest = dependency;
+    for (uint32_t i = 0; i < visit->dependency_count; i++) {
+        const struct dependency *dependency = &visit->dependencies[i];
+        if (!replay_follows(replay, visit->step.last, dependency))
+            continue;
+        if (is_hard(correction, dependency))
+            hard = binds_later(replay->trace, replay->base, dependency, hard) ? dependency : hard;
+        else
+            soft = binds_later(replay->trace, replay->base, dependency, soft) ? dependency : soft;
     }
     struct ending ending = end_after(correction, visit, hard);
     const struct span *base = replay->base->spans.at;
@@ -171,10 +179,10 @@ static void lay_out_loop(struct correction *correction, const struct visit *visi
         out[call] = (struct span){times[0], times[1]};
     }
     correction->replay.out.stretched_polls +=
-        old_length - visit->cost - new_length > ticks_of(correction->replay.trace, DISTURBED_S);
+        old_length - visit->cost - new_length > correction->disturbed;
 }
 
-static void settle(struct replay *replay, struct step step)
+ALWAYS_INLINE void settle_step(struct replay *replay, struct step step, uint32_t dependency_count)
 {
     struct correction *correction = (struct correction *)replay;
     const struct trace *trace = replay->trace;
@@ -184,6 +192,8 @@ static void settle(struct replay *replay, struct step step)
         calls += calls_in(trace, &trace->calls.at[call]);
     struct visit visit = {
         .step = step,
+        .dependencies = dependencies_of(trace, step.last),
+        .dependency_count = dependency_count,
         .span = {replay->base->spans.at[step.first].enter, replay->base->spans.at[step.last].leave},
         .new_enter = replay->out.spans.at[step.first].enter};
     if (calls)
@@ -194,10 +204,38 @@ static void settle(struct replay *replay, struct step step)
     struct ending ending = end_of(correction, &visit);
     replay->out.spans.at[step.last].leave = ending.time;
     ticks change = (ending.time - visit.new_enter) - (visit.span.leave - visit.span.enter);
-    replay->out.estimated_transfers +=
-        ending.is_estimate && llabs(change) > ticks_of(trace, DISTURBED_S);
+    replay->out.estimated_transfers += ending.is_estimate && llabs(change) > correction->disturbed;
     if (step.first < step.last)
         lay_out_loop(correction, &visit);
+}
+
+/* The same code three times, since the compiler can make much less of the two common cases. */
+static APART void settle_free_call(struct replay *replay, uint32_t location, uint32_t call)
+{
+    settle_step(replay, (struct step){location, call, call}, 0);
+}
+
+static APART void settle_tied_call(struct replay *replay, uint32_t location, uint32_t call)
+{
+    settle_step(replay, (struct step){location, call, call}, 1);
+}
+
+static APART void settle_any(struct replay *replay, uint32_t location, uint32_t first,
+                             uint32_t last)
+{
+    settle_step(replay, (struct step){location, first, last},
+                dependency_count(replay->trace, last));
+}
+
+static void settle(struct replay *replay, uint32_t location, uint32_t first, uint32_t last)
+{
+    uint32_t dependencies = dependency_count(replay->trace, last);
+    if (first < last || dependencies > 1)
+        settle_any(replay, location, first, last);
+    else if (dependencies)
+        settle_tied_call(replay, location, last);
+    else
+        settle_free_call(replay, location, last);
 }
 
 struct timeline replay_corrected(const struct trace *trace, const struct timeline *base,
@@ -213,6 +251,7 @@ struct timeline replay_corrected(const struct trace *trace, const struct timelin
                    .settle = settle},
         .cautious = cautious,
         .typical = typical,
+        .disturbed = ticks_of(trace, DISTURBED_S),
         .stalls = stalls_open(trace, cautious),
         .costs = allocate(trace->definitions.locations.count, sizeof(struct cost))};
     double rate = correction.replay.out.cost_share * trace->definitions.ticks_per_second;

@@ -3,12 +3,12 @@
 #include "analyzer/replay/replay.h"
 #include "analyzer/replay/schedule.h"
 
-static void settle(struct replay *replay, struct step step)
+static void settle(struct replay *replay, uint32_t location, uint32_t first, uint32_t call)
 {
+    (void)location, (void)first;
     const struct trace *trace = replay->trace;
     const struct span *base = replay->base->spans.at;
     struct span *out = replay->out.spans.at;
-    uint32_t call = step.last;
     ticks ready = base[call].enter, new_ready = out[call].enter;
     FOR_DEPENDENCIES (dependency, trace, call) {
         if (dependency->kind < WAIT_KINDS && replay_follows(replay, call, dependency)) {

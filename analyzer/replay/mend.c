@@ -6,14 +6,15 @@
 #include "analyzer/replay/replay.h"
 #include "analyzer/replay/schedule.h"
 
-static void settle(struct replay *replay, struct step step)
+static void settle(struct replay *replay, uint32_t location, uint32_t first, uint32_t call)
 {
-    struct span *out = replay->out.spans.at, base = replay->base->spans.at[step.last];
-    ticks leave = advanced(out[step.last].enter, base.leave - base.enter);
-    FOR_DEPENDENCIES (dependency, replay->trace, step.last)
-        if (replay_follows(replay, step.last, dependency))
+    (void)location, (void)first;
+    struct span *out = replay->out.spans.at, base = replay->base->spans.at[call];
+    ticks leave = advanced(out[call].enter, base.leave - base.enter);
+    FOR_DEPENDENCIES (dependency, replay->trace, call)
+        if (replay_follows(replay, call, dependency))
             leave = later_of(leave, out[dependency->source].enter);
-    out[step.last].leave = leave;
+    out[call].leave = leave;
 }
 
 /* How long after the last entry the rank leaves the collectives of all ranks, on average. */

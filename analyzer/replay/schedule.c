@@ -2,12 +2,15 @@
 
 #include "analyzer/base/team.h"
 
+enum { PREFETCHED_CALLS = 8, PREFETCHED_TASKS = 4 };
+
 /* A location, or a join. Tasks are numbered from 1, so that 0 ends a list. */
 struct task {
     uint32_t node;       /* the call that it is at, or the join */
     uint32_t last;       /* of the step that it is at; 0 before the step is begun */
     uint32_t dependency; /* those before this one are known */
-    uint32_t next;       /* in the list of those that are ready, or that wait for one node */
+    uint32_t next;       /* in the list of those that wait for one node */
+    uint32_t end;        /* of a location's calls */
 };
 
 struct update {
@@ -19,21 +22,25 @@ struct update {
 struct schedule {
     struct replay *replay;
     const struct trace *trace;
-    struct span *spans;
+    struct span *spans; /* until a node's entry is known, `leave` is its list of tasks */
     uint32_t locations; /* the first tasks */
     TABLE(struct task) tasks;
-    index_table waiting; /* by node: its list of tasks */
-    uint32_t ready;
+    index_table ready; /* a ring, whose size is a power of two */
+    size_t next_ready, end_ready;
     struct mail mail;
 };
 
-static void make_ready(struct schedule *schedule, uint32_t task)
+static inline uint32_t *ready_at(const struct schedule *schedule, size_t position)
 {
-    schedule->tasks.at[task].next = schedule->ready;
-    schedule->ready = task;
+    return &schedule->ready.at[position & (schedule->ready.count - 1)];
 }
 
-static void send_update(struct schedule *schedule, uint32_t node)
+static inline void make_ready(struct schedule *schedule, uint32_t task)
+{
+    *ready_at(schedule, schedule->end_ready++) = task;
+}
+
+static APART void send_update(struct schedule *schedule, uint32_t node)
 {
     const struct trace *trace = schedule->trace;
     struct origin origin = origin_of(trace, &schedule->replay->out, node);
@@ -43,31 +50,34 @@ static void send_update(struct schedule *schedule, uint32_t node)
             (struct update){schedule->spans[node].enter, origin, trace->subscribers.at[i].ghost};
 }
 
-/* The node's new time is known. */
+ALWAYS_INLINE void wake_tasks(struct schedule *schedule, struct span *node)
+{
+    for (uint32_t task = (uint32_t)node->leave; task; task = schedule->tasks.at[task].next)
+        make_ready(schedule, task);
+    node->leave = 0;
+}
+
+/* The node's new entry is known. */
 static inline void announce(struct schedule *schedule, uint32_t node)
 {
-    for (uint32_t task = schedule->waiting.at[node]; task;) {
-        uint32_t next = schedule->tasks.at[task].next;
-        make_ready(schedule, task);
-        task = next;
-    }
+    wake_tasks(schedule, &schedule->spans[node]);
     if (schedule->trace->calls.at[node].flags & CALL_EXPORTED)
         send_update(schedule, node);
 }
 
-/* If a source of the node is not known yet, puts the task on its list and returns true. */
-static inline bool must_wait(struct schedule *schedule, uint32_t number, uint32_t node,
-                             bool is_join)
+/* If a source of the node, from that dependency on, is not known yet, puts the task on its list and
+ * returns true. */
+ALWAYS_INLINE bool must_wait(struct schedule *schedule, uint32_t number, uint32_t node,
+                             uint32_t from, bool is_join)
 {
-    struct task *task = &schedule->tasks.at[number];
     const struct trace *trace = schedule->trace;
-    for (uint32_t end = trace->calls.at[node + 1].first_dependency; task->dependency < end;
-         task->dependency++) {
-        const struct dependency *dependency = &trace->dependencies.at[task->dependency];
-        if (schedule->spans[dependency->source].enter == 0 &&
-            (is_join || replay_follows(schedule->replay, node, dependency))) {
-            task->next = schedule->waiting.at[dependency->source];
-            schedule->waiting.at[dependency->source] = number;
+    for (uint32_t i = from, end = trace->calls.at[node + 1].first_dependency; i < end; i++) {
+        const struct dependency *dependency = &trace->dependencies.at[i];
+        struct span *source = &schedule->spans[dependency->source];
+        if (source->enter == 0 && (is_join || replay_follows(schedule->replay, node, dependency))) {
+            schedule->tasks.at[number].dependency = i;
+            schedule->tasks.at[number].next = (uint32_t)source->leave;
+            source->leave = number;
             return true;
         }
     }
@@ -77,7 +87,7 @@ static inline bool must_wait(struct schedule *schedule, uint32_t number, uint32_
 static void run_join(struct schedule *schedule, uint32_t number)
 {
     uint32_t node = schedule->tasks.at[number].node, latest = NONE;
-    if (must_wait(schedule, number, node, true))
+    if (must_wait(schedule, number, node, schedule->tasks.at[number].dependency, true))
         return;
     const struct trace *trace = schedule->trace;
     struct timeline *out = &schedule->replay->out;
@@ -89,31 +99,43 @@ static void run_join(struct schedule *schedule, uint32_t number)
     announce(schedule, node);
 }
 
+/* The rules fill in a loop's later calls whole, so their lists are emptied first. */
+static APART void settle_loop(struct schedule *schedule, struct step step)
+{
+    for (uint32_t call = step.first + 1; call <= step.last; call++)
+        wake_tasks(schedule, &schedule->spans[call]);
+    schedule->replay->settle(schedule->replay, step.location, step.first, step.last);
+    for (uint32_t call = step.first + 1; call <= step.last; call++)
+        if (schedule->trace->calls.at[call].flags & CALL_EXPORTED)
+            send_update(schedule, call);
+}
+
 static void run_location(struct schedule *schedule, uint32_t number)
 {
     struct replay *replay = schedule->replay;
     struct task *task = &schedule->tasks.at[number];
     const struct call *calls = schedule->trace->calls.at;
     uint32_t location = schedule->trace->first_location + number - 1;
-    for (uint32_t end = schedule->trace->threads[location].end_call; task->node < end;) {
-        uint32_t call = task->node;
-        if (task->last == 0) {
-            schedule->spans[call].enter =
-                advanced(schedule->spans[call - 1].leave, replay->gap(replay, location, call));
+    uint32_t call = task->node, last = task->last, dependency = task->dependency;
+    for (uint32_t end = task->end; call < end; call = last + 1, last = 0) {
+        if (last == 0) {
+            struct span *span = &schedule->spans[call];
+            span->enter = advanced(span[-1].leave, replay->gap(replay, location, call));
             announce(schedule, call);
-            task->last = call;
-            while ((calls[task->last].flags & replay->loop_mask) == CALL_IN_LOOP)
-                task->last++;
-            task->dependency = calls[task->last].first_dependency;
+            last = call;
+            while ((calls[last].flags & replay->loop_mask) == CALL_IN_LOOP)
+                last++;
+            dependency = calls[last].first_dependency;
         }
-        if (must_wait(schedule, number, task->last, false))
-            return;
-        replay->settle(replay, (struct step){location, call, task->last});
-        while (call < task->last)
-            announce(schedule, ++call);
-        task->node = call + 1;
-        task->last = 0;
+        if (must_wait(schedule, number, last, dependency, false))
+            break;
+        if (last == call)
+            replay->settle(replay, location, call, call);
+        else
+            settle_loop(schedule, (struct step){location, call, last});
     }
+    task->node = call;
+    task->last = last;
 }
 
 static void add_tasks(struct schedule *schedule)
@@ -122,29 +144,48 @@ static void add_tasks(struct schedule *schedule)
     TABLE_EXTEND(&schedule->tasks, 1);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         uint32_t first = trace->threads[location].first_call;
-        *TABLE_PUSH(&schedule->tasks) = (struct task){.node = first + 1};
+        *TABLE_PUSH(&schedule->tasks) =
+            (struct task){.node = first + 1, .end = trace->threads[location].end_call};
         if (first < trace->threads[location].end_call) {
             const ticks *head_starts = schedule->replay->head_starts;
             uint32_t rank = rank_of_location(trace, location);
             ticks start = advanced(schedule->replay->base->spans.at[first].enter,
                                    head_starts && rank != NONE ? head_starts[rank] : 0);
-            schedule->spans[first] = (struct span){start, start};
+            schedule->spans[first].enter = start;
             announce(schedule, first);
+            schedule->spans[first].leave = start;
         }
     }
     for (uint32_t node = trace->call_count; node < trace->measured.spans.count; node++)
         if (trace->calls.at[node].flags & CALL_JOIN)
             *TABLE_PUSH(&schedule->tasks) =
                 (struct task){.node = node, .dependency = trace->calls.at[node].first_dependency};
-    for (size_t task = schedule->tasks.count; --task > 0;)
-        make_ready(schedule, (uint32_t)task);
+    size_t room = 1;
+    while (room < schedule->tasks.count)
+        room *= 2;
+    TABLE_EXTEND(&schedule->ready, room);
+    for (uint32_t task = 1; task < schedule->tasks.count; task++)
+        make_ready(schedule, task);
+}
+
+/* With thousands of locations, none of a task's calls is still in the cache when its turn comes. */
+ALWAYS_INLINE void prefetch_task(const struct schedule *schedule, uint32_t number)
+{
+    const struct task *task = &schedule->tasks.at[number];
+    for (uint32_t ahead = 0; ahead <= PREFETCHED_CALLS; ahead += 64 / sizeof(struct span)) {
+        __builtin_prefetch(schedule->trace->calls.at + task->node + ahead);
+        __builtin_prefetch(schedule->replay->base->spans.at + task->node + ahead);
+        __builtin_prefetch(schedule->spans + task->node + ahead);
+    }
+    __builtin_prefetch(schedule->trace->dependencies.at + task->dependency);
 }
 
 static void run_ready_tasks(struct schedule *schedule)
 {
-    while (schedule->ready) {
-        uint32_t task = schedule->ready;
-        schedule->ready = schedule->tasks.at[task].next;
+    while (schedule->next_ready < schedule->end_ready) {
+        if (schedule->next_ready + PREFETCHED_TASKS < schedule->end_ready)
+            prefetch_task(schedule, *ready_at(schedule, schedule->next_ready + PREFETCHED_TASKS));
+        uint32_t task = *ready_at(schedule, schedule->next_ready++);
         if (task <= schedule->locations)
             run_location(schedule, task);
         else
@@ -168,11 +209,13 @@ static bool exchange_updates(struct schedule *schedule)
 static void stop_waiting(struct schedule *schedule, uint32_t number)
 {
     const struct task *task = &schedule->tasks.at[number];
-    uint32_t *link =
-        &schedule->waiting.at[schedule->trace->dependencies.at[task->dependency].source];
+    struct span *source =
+        &schedule->spans[schedule->trace->dependencies.at[task->dependency].source];
+    uint32_t list = (uint32_t)source->leave, *link = &list;
     while (*link != number)
         link = &schedule->tasks.at[*link].next;
     *link = task->next;
+    source->leave = list;
     make_ready(schedule, number);
 }
 
@@ -216,7 +259,6 @@ void replay_run(struct replay *replay)
                                     TABLE_EXTEND(&replay->out.spans, trace->measured.spans.count),
                                 .locations = trace->end_location - trace->first_location,
                                 .mail = mail_open(sizeof(struct update))};
-    TABLE_EXTEND(&schedule.waiting, trace->measured.spans.count);
     TABLE_EXTEND(&replay->out.origins, outer_nodes);
     add_tasks(&schedule);
     do
@@ -224,7 +266,7 @@ void replay_run(struct replay *replay)
     while (exchange_updates(&schedule) || break_cycles(&schedule, false) ||
            break_cycles(&schedule, true));
     mail_close(&schedule.mail);
-    TABLE_FREE(&schedule.waiting);
+    TABLE_FREE(&schedule.ready);
     TABLE_FREE(&schedule.tasks);
     TABLE_FREE(&replay->dropped);
 }

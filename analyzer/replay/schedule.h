@@ -28,7 +28,7 @@ struct replay {
     /* The new length of the gap before a call. */
     ticks (*gap)(struct replay *replay, uint32_t location, uint32_t call);
     /* Given the new entry of the step's first call and of the last one's sources, sets the rest. */
-    void (*settle)(struct replay *replay, struct step step);
+    void (*settle)(struct replay *replay, uint32_t location, uint32_t first, uint32_t last);
 };
 
 /* Fills in replay->out. */

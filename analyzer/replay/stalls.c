@@ -20,8 +20,12 @@ void stalls_close(struct stalls *stalls)
     TABLE_FREE(&stalls->found);
 }
 
-void stalls_find(struct stalls *stalls, uint32_t location, struct span stretch, ticks deadline)
+/* Only a pause that ends by `deadline` is found. */
+static void find_pauses(struct stalls *stalls, uint32_t location, struct span stretch,
+                        ticks deadline)
 {
+    if (is_calm(stalls, location, stretch.enter, stretch.leave))
+        return;
     const struct thread *thread = &stalls->trace->threads[location];
     const struct pause *pauses = stalls->trace->pauses.at;
     size_t i = first_pause_after(stalls->trace, thread, stretch.enter);
@@ -43,7 +47,7 @@ static int compare_starts(const void *left, const void *right)
     return (a->enter > b->enter) - (a->enter < b->enter);
 }
 
-ticks stalls_take_union(struct stalls *stalls)
+static ticks take_union(struct stalls *stalls)
 {
     struct span *parts = stalls->found.at;
     qsort(parts, stalls->found.count, sizeof *parts, compare_starts);
@@ -54,4 +58,16 @@ ticks stalls_take_union(struct stalls *stalls)
     }
     stalls->found.count = 0;
     return total;
+}
+
+ticks stalls_measure(struct stalls *stalls, uint32_t location, const struct dependency *partners,
+                     uint32_t count, ticks from, ticks to)
+{
+    const struct trace *trace = stalls->trace;
+    struct span stretch = {from, to};
+    for (uint32_t i = 0; i < count; i++)
+        find_pauses(stalls, origin_of(trace, &trace->measured, partners[i].source).location,
+                    stretch, to);
+    find_pauses(stalls, location, stretch, MAX_TICKS);
+    return stalls->found.count ? take_union(stalls) : 0;
 }

@@ -14,35 +14,32 @@ struct stalls {
 struct stalls stalls_open(const struct trace *trace, bool halves_estimates);
 void stalls_close(struct stalls *stalls);
 
-/* The slow halves of the two below. Only a pause that ends by `deadline` is found. */
-void stalls_find(struct stalls *stalls, uint32_t location, struct span stretch, ticks deadline);
-ticks stalls_take_union(struct stalls *stalls);
-
 static inline bool is_calm(const struct stalls *stalls, uint32_t location, ticks from, ticks to)
 {
     return from >= stalls->calm[location].enter && to <= stalls->calm[location].leave;
 }
 
-/* The location's own pauses. */
-static inline ticks stalled_alone(struct stalls *stalls, uint32_t location, ticks from, ticks to)
-{
-    if (!is_calm(stalls, location, from, to))
-        stalls_find(stalls, location, (struct span){from, to}, MAX_TICKS);
-    return stalls->found.count ? stalls_take_union(stalls) : 0;
-}
-
-/* The union of those and the pauses of the call's partners. A partner's pause that outlasts the
+/* The union of the location's pauses and those of its partners. A partner's pause that outlasts the
  * stretch did not hold it up. */
-static inline ticks stalled_with_partners(struct stalls *stalls, uint32_t location, uint32_t call,
+ticks stalls_measure(struct stalls *stalls, uint32_t location, const struct dependency *partners,
+                     uint32_t count, ticks from, ticks to);
+
+/* The same, and quick between pauses. */
+ALWAYS_INLINE ticks stalled_with_partners(struct stalls *stalls, uint32_t location,
+                                          const struct dependency *partners, uint32_t count,
                                           ticks from, ticks to)
 {
     const struct trace *trace = stalls->trace;
-    FOR_DEPENDENCIES (dependency, trace, call) {
-        uint32_t partner = origin_of(trace, &trace->measured, dependency->source).location;
-        if (!is_calm(stalls, partner, from, to))
-            stalls_find(stalls, partner, (struct span){from, to}, to);
-    }
-    return stalled_alone(stalls, location, from, to);
+    bool calm = is_calm(stalls, location, from, to);
+    for (uint32_t i = 0; calm && i < count; i++)
+        calm = is_calm(stalls, origin_of(trace, &trace->measured, partners[i].source).location,
+                       from, to);
+    return calm ? 0 : stalls_measure(stalls, location, partners, count, from, to);
+}
+
+ALWAYS_INLINE ticks stalled_alone(struct stalls *stalls, uint32_t location, ticks from, ticks to)
+{
+    return stalled_with_partners(stalls, location, NULL, 0, from, to);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/sort.h"
 #include "analyzer/summarize/summarize.h"
 
 /* The ids of a TOPIC_WAIT row. */
@@ -63,32 +64,47 @@ static void list_site_waits(const struct trace *trace, struct rows rows, struct 
     qsort(figures->site_waits, count, sizeof *figures->site_waits, compare_site_waits);
 }
 
-static int compare_rank_waits(const void *left, const void *right)
-{
-    const struct rank_wait *a = left, *b = right;
-    return longer_first(a->time_s, b->time_s, pair_of(a->rank, a->late_rank) * WAIT_KINDS + a->kind,
-                        pair_of(b->rank, b->late_rank) * WAIT_KINDS + b->kind);
-}
+struct pair_wait {
+    uint32_t shortness[2]; /* ~time, as a key */
+    uint32_t rank, late_rank, kind;
+    uint64_t time, count;
+};
 
 static void list_rank_waits(const struct trace *trace, struct rows rows, struct result *result,
                             struct figures *figures)
 {
-    RESULT_ARRAY(result, figures->rank_waits, (size_t)(rows.end - rows.first));
-    struct map entries = {0};
+    TABLE(struct pair_wait) pairs = {0};
+    struct pair_wait *pair = TABLE_EXTEND(&pairs, (size_t)(rows.end - rows.first));
     for (const struct row *row = rows.first; row != rows.end; row++) {
         const uint32_t *id = row->key.id;
-        uint32_t *index = map_at(&entries, key_of(id[KIND], id[RANK], id[LATE_RANK]));
-        if (*index == NONE) {
-            *index = (uint32_t)figures->rank_wait_count++;
-            figures->rank_waits[*index] =
-                (struct rank_wait){id[KIND], id[RANK], id[LATE_RANK], 0, 0};
-        }
-        figures->rank_waits[*index].time_s += seconds_of(trace, row->sum[0]);
-        figures->rank_waits[*index].count += row->sum[1];
+        *pair++ =
+            (struct pair_wait){{0}, id[RANK], id[LATE_RANK], id[KIND], row->sum[0], row->sum[1]};
     }
-    map_free(&entries);
-    qsort(figures->rank_waits, figures->rank_wait_count, sizeof *figures->rank_waits,
-          compare_rank_waits);
+    TABLE_SORT(&pairs, rank, 3);
+    size_t kept = 0;
+    for (size_t i = 0; i < pairs.count; i++) {
+        struct pair_wait sum = pairs.at[i];
+        pair = &pairs.at[kept ? kept - 1 : 0];
+        if (kept && pair->rank == sum.rank && pair->late_rank == sum.late_rank &&
+            pair->kind == sum.kind) {
+            sum.time += pair->time;
+            sum.count += pair->count;
+            kept--;
+        }
+        sum.shortness[0] = (uint32_t)(~sum.time >> 32);
+        sum.shortness[1] = (uint32_t)~sum.time;
+        pairs.at[kept++] = sum;
+    }
+    figures->rank_wait_count = pairs.count = kept;
+    TABLE_SORT(&pairs, shortness, 2);
+
+    RESULT_ARRAY(result, figures->rank_waits, kept);
+    for (size_t i = 0; i < kept; i++) {
+        pair = &pairs.at[i];
+        figures->rank_waits[i] = (struct rank_wait){pair->kind, pair->rank, pair->late_rank,
+                                                    seconds_of(trace, pair->time), pair->count};
+    }
+    TABLE_FREE(&pairs);
 }
 
 void summarize_waits(const struct trace *trace, const struct tally *rows, struct result *result,

@@ -91,3 +91,13 @@ ticks time_in_merged(const struct trace *trace, const struct timeline *timeline,
     return ticks_within_range((double)(span.leave - span.enter) * inside /
                               (inside + fmax(0, outside)));
 }
+
+bool wins_tie(const struct trace *trace, const struct timeline *timeline,
+              const struct dependency *a, const struct dependency *b)
+{
+    if (comes_after(trace, timeline, a->source, b->source))
+        return true;
+    if (comes_after(trace, timeline, b->source, a->source))
+        return false;
+    return a->kind != b->kind ? a->kind < b->kind : a->size_class > b->size_class;
+}

@@ -40,15 +40,17 @@ static inline bool comes_after(const struct trace *trace, const struct timeline 
                                              : first.call > second.call;
 }
 
+bool wins_tie(const struct trace *trace, const struct timeline *timeline,
+              const struct dependency *a, const struct dependency *b);
+
 /* The same for dependencies, so that the order in which they were found decides nothing. */
-static inline bool binds_later(const struct trace *trace, const struct timeline *timeline,
+ALWAYS_INLINE bool binds_later(const struct trace *trace, const struct timeline *timeline,
                                const struct dependency *a, const struct dependency *b)
 {
-    if (!b || comes_after(trace, timeline, a->source, b->source))
+    if (!b)
         return true;
-    if (comes_after(trace, timeline, b->source, a->source))
-        return false;
-    return a->kind != b->kind ? a->kind < b->kind : a->size_class > b->size_class;
+    ticks first = timeline->spans.at[a->source].enter, second = timeline->spans.at[b->source].enter;
+    return first != second ? first > second : wins_tie(trace, timeline, a, b);
 }
 
 #endif

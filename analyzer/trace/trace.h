@@ -3,8 +3,9 @@
  * further timelines from them.
  *
  * A node is something that others can wait for. The process's own calls come first, each location's
- * in a row and in order; such a node stands for the call's entry. Then come outer nodes: joins,
- * which are the latest of several nodes, and ghosts, which are copies of other processes' nodes.
+ * in a row and in order, with perhaps some padding between locations; such a node stands for the
+ * call's entry. Then come outer nodes: joins, which are the latest of several nodes, and ghosts,
+ * which are copies of other processes' nodes.
  */
 #ifndef MPITRACE_TRACE_TRACE_H
 #define MPITRACE_TRACE_TRACE_H
@@ -271,6 +272,12 @@ static inline uint64_t calls_in(const struct trace *trace, const struct call *ca
 static inline struct dependency *dependencies_of(const struct trace *trace, uint32_t node)
 {
     return trace->dependencies.at + trace->calls.at[node].first_dependency;
+}
+
+static inline uint32_t dependency_count(const struct trace *trace, uint32_t node)
+{
+    const struct call *call = &trace->calls.at[node];
+    return call[1].first_dependency - call[0].first_dependency;
 }
 
 #define FOR_DEPENDENCIES(each, trace, node)                                                        \

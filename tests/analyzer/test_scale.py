@@ -10,8 +10,6 @@ from analyzer.figures import routine
 from analyzer.simulation import Simulation
 from analyzer.traces import Trace
 
-MPI_LEAKS = ["env", "ASAN_OPTIONS=detect_leaks=0"]
-
 
 def every_wait():
     """The planted waits one after the other, with a pause and a clock that is off."""
@@ -41,7 +39,7 @@ def random_program():
     (every_wait, 3), (random_program, 2), (random_program, 3), (deadlock, 4)])
 def test_any_number_of_processes_gives_the_same_report(analyze, build, make, processes):
     path = analyze.write(make())
-    result = build.mpirun(processes, *MPI_LEAKS, build.stats, "--format", "json", path)
+    result = build.mpirun(processes, build.stats, "--format", "json", path)
     assert (result.returncode, result.stderr) == (0, "")
     assert json.loads(result.stdout) == analyze(path)
 
@@ -50,14 +48,14 @@ def test_any_number_of_processes_gives_the_same_report(analyze, build, make, pro
 def test_the_leader_is_shown_every_processs_timeline(analyze, build):
     folder = analyze.generate("halo", 4, 2000)
     lister = build.directory / "tests/analyzer/list_timeline"
-    alone, spread = (build.mpirun(processes, *MPI_LEAKS, lister, folder).stdout
+    alone, spread = (build.mpirun(processes, lister, folder).stdout
                      for processes in (1, 2))
     assert len(alone.splitlines()) == 4 * (2000 * 8 + 2 + 2) and alone == spread
 
 
 @pytest.mark.mpi
 def test_several_processes_refuse_with_one_line(build, tmp_path):
-    result = build.mpirun(2, *MPI_LEAKS, build.stats, tmp_path)
+    result = build.mpirun(2, build.stats, tmp_path)
     assert result.returncode == 1 and result.stderr.count("no OTF2 anchor") == 1
 
 
@@ -65,6 +63,26 @@ def test_several_processes_refuse_with_one_line(build, tmp_path):
 def test_any_number_of_threads_gives_the_same_report(analyze):
     for path in analyze.write(every_wait()), analyze.generate("halo", 16, 2000):
         assert analyze(path, "--threads", 1) == analyze(path, "--threads", 5)
+
+
+def test_large_tables_are_joined_whole(analyze):
+    """From 131,072 calls on, a thread's tables are padded and their pages moved."""
+    path = analyze.generate("pingpong", 4, 70000)
+    report = analyze(path, "--threads", 4)
+    assert report["messages"]["matched"] == 4 * 70000 and report == analyze(path, "--threads", 1)
+
+
+def test_thousands_of_pairs_of_ranks_are_listed_once_and_in_order(analyze):
+    """More ranks than one digit of the sort, and more rows than a tally's index keeps."""
+    report = analyze(analyze.generate("halo", 2100, 5), "--threads", 1)
+    pairs = report["rank_waits"]
+    keys = [(pair["rank"], pair["late_rank"], pair["kind"]) for pair in pairs]
+    assert len(set(keys)) == len(keys)
+    assert sum(kind == "wait_at_nxn" for _, _, kind in keys) == 5 * 2099
+    order = [(-pair["time_s"], pair["rank"], pair["late_rank"]) for pair in pairs]
+    assert order == sorted(order)
+    assert sum(pair["time_s"] for pair in pairs) == pytest.approx(
+        sum(wait["time_s"] for wait in report["waits"].values()))
 
 
 def limited(which, limit):

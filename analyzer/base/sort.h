@@ -1,0 +1,14 @@
+/* A stable sort in linear time. Rows by pair of ranks run into millions, where qsort would take
+ * longer than the analysis that made them. Any thread may call it. */
+#ifndef MPITRACE_BASE_SORT_H
+#define MPITRACE_BASE_SORT_H
+
+#include "analyzer/base/table.h"
+
+/* By `words` numbers of 32 bits in a row, the first of which counts most. Moves the items. */
+#define TABLE_SORT(t, member, words)                                                               \
+    table_sort(&(t)->raw, sizeof *(t)->at, offsetof(__typeof__(*(t)->at), member), words)
+
+void table_sort(struct table *table, size_t item_bytes, size_t key_offset, unsigned words);
+
+#endif

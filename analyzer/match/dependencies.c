@@ -1,0 +1,81 @@
+/* Puts the dependencies that matching found in order of their nodes: a counting sort, in which each
+ * worker takes a block of nodes. */
+#include "analyzer/match/matcher.h"
+
+enum { MOST_BLOCKS = 8 }; /* each reads all that was found */
+
+struct sorting {
+    struct matcher *matchers;
+    unsigned blocks;
+    size_t starts[MOST_BLOCKS]; /* by block: at first its number of dependencies */
+};
+
+static void check_clocks(struct matcher *matcher, const struct found_dependency *found)
+{
+    const struct trace *trace = matcher->trace;
+    if (found->dependency.strength != STRENGTH_NEEDED || found->node >= trace->call_count)
+        return;
+    ticks early = measured_span(trace, found->dependency.source).enter -
+                  measured_span(trace, found->node).leave;
+    if (early <= 0)
+        return;
+    matcher->counts[COUNT_CLOCK_VIOLATIONS]++;
+    row_note_peak(TALLY(matcher->tally, TOPIC_MESSAGES, COUNT_CLOCK_VIOLATIONS), early, 0);
+}
+
+static void count_block(void *context, unsigned worker, uint32_t number)
+{
+    struct sorting *sorting = context;
+    const struct trace *trace = sorting->matchers->trace;
+    struct block block = block_of_work(trace->calls.count, number, sorting->blocks);
+    size_t count = 0;
+    for (unsigned finder = 0; finder < trace->workers; finder++) {
+        const struct found_dependency *found = sorting->matchers[finder].found.at;
+        for (size_t i = 0, end = sorting->matchers[finder].found.count; i < end; i++) {
+            if (found[i].node < block.first || found[i].node >= block.end)
+                continue;
+            trace->calls.at[found[i].node].first_dependency++;
+            check_clocks(&sorting->matchers[worker], &found[i]);
+            count++;
+        }
+    }
+    sorting->starts[number] = count;
+}
+
+static void fill_block(void *context, unsigned worker, uint32_t number)
+{
+    (void)worker;
+    const struct sorting *sorting = context;
+    const struct trace *trace = sorting->matchers->trace;
+    struct block block = block_of_work(trace->calls.count, number, sorting->blocks);
+    struct call *calls = trace->calls.at;
+    uint32_t filled = (uint32_t)sorting->starts[number];
+    for (size_t node = block.first; node < block.end; node++)
+        calls[node].first_dependency = filled += calls[node].first_dependency;
+    for (unsigned finder = 0; finder < trace->workers; finder++) {
+        const struct found_dependency *found = sorting->matchers[finder].found.at;
+        for (size_t i = 0, end = sorting->matchers[finder].found.count; i < end; i++)
+            if (found[i].node >= block.first && found[i].node < block.end)
+                trace->dependencies.at[--calls[found[i].node].first_dependency] =
+                    found[i].dependency;
+    }
+}
+
+void sort_dependencies(struct matcher *matchers)
+{
+    struct trace *trace = matchers->trace;
+    *TABLE_PUSH(&trace->calls) = (struct call){.place = NONE};
+    struct sorting sorting = {
+        matchers, trace->workers < MOST_BLOCKS ? trace->workers : MOST_BLOCKS, {0}};
+    workers_run(trace->workers, 0, sorting.blocks, count_block, &sorting);
+    size_t total = 0;
+    for (unsigned block = 0; block < sorting.blocks; block++) {
+        total += sorting.starts[block];
+        sorting.starts[block] = total - sorting.starts[block];
+    }
+    check_fits(total);
+    TABLE_EXTEND(&trace->dependencies, total);
+    workers_run(trace->workers, 0, sorting.blocks, fill_block, &sorting);
+    for (unsigned worker = 0; worker < trace->workers; worker++)
+        TABLE_FREE(&matchers[worker].found);
+}
