@@ -1,7 +1,9 @@
 /* Findings in OpenMP's regions, and between them. A cost is threads' time divided by their number,
  * so that it stands beside those of the ranks. */
-#include "analyzer/model/openmp.h"
+#include <math.h>
+
 #include "analyzer/findings/rules.h"
+#include "analyzer/model/openmp.h"
 
 #define WORTH_A_FINDING 0.03 /* of the run */
 #define SERIAL_SHARE 0.15    /* some is in every program */
@@ -22,6 +24,14 @@ static struct words where(const struct site *place)
                       : words_of("at an unknown place");
 }
 
+/* Nested teams work side by side, so each is only a part of its rank's threads. */
+static double cost_of(const struct search *search, const struct openmp_region *region,
+                      double lost_s)
+{
+    return ratio(lost_s, fmax(region->threads,
+                              ratio(search->result->openmp->threads, search->budget.ranks)));
+}
+
 static bool is_too_short(const struct openmp_region *region)
 {
     return region->threads > 1 && region->short_stretches >= MANY_STRETCHES &&
@@ -34,7 +44,7 @@ void find_short_regions(struct search *search)
     const struct openmp *openmp = search->result->openmp;
     for (size_t i = 0; openmp && i < openmp->region_count; i++) {
         const struct openmp_region *region = &openmp->regions[i];
-        double cost_s = ratio(region->overhead_s, region->threads);
+        double cost_s = cost_of(search, region, region->overhead_s);
         if (!is_too_short(region) || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
         bool by_barriers = region->stretches > 3 * region->calls;
@@ -57,11 +67,6 @@ void find_short_regions(struct search *search)
     }
 }
 
-static double cost_of(const struct openmp *openmp, const struct openmp_wait *wait)
-{
-    return ratio(wait->wait_s, openmp->regions[wait->region].threads);
-}
-
 void find_thread_imbalance(struct search *search)
 {
     static const char *const subjects[] = {"The loop", "The sections construct", "The work"};
@@ -74,7 +79,8 @@ void find_thread_imbalance(struct search *search)
     for (size_t i = 0; openmp && i < openmp->wait_count; i++) {
         const struct openmp_wait *wait = &openmp->waits[i];
         const struct openmp_region *region = &openmp->regions[wait->region];
-        double cost_s = cost_of(openmp, wait), share = ratio(wait->wait_s, wait->thread_time_s);
+        double cost_s = cost_of(search, region, wait->wait_s);
+        double share = ratio(wait->wait_s, wait->thread_time_s);
         /* A thread that has lost its CPU looks like one that has more work. */
         if (wait->kind > OPENMP_BARRIER || share < UNEVEN ||
             (is_too_short(region) && wait->wait_s < region->overhead_s) ||
@@ -98,16 +104,20 @@ void find_lock_contention(struct search *search)
     const struct openmp *openmp = search->result->openmp;
     for (size_t i = 0; openmp && i < openmp->wait_count; i++) {
         const struct openmp_wait *wait = &openmp->waits[i];
-        double cost_s = cost_of(openmp, wait);
+        double cost_s = cost_of(search, &openmp->regions[wait->region], wait->wait_s);
         if (wait->kind < OPENMP_LOCK || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
-        add_finding(search, finding_of("thread_contention", cost_s),
-                    "Threads queue for the %s%s %s: %s, %s of their time in that region (%s). Do "
-                    "less while holding it, or give each thread its own copy and use a reduction.",
-                    openmp_kind_names[wait->kind], wait->kind == OPENMP_LOCK ? "" : " section",
-                    where(&wait->place).text, counted((double)wait->count, "wait").text,
-                    percent_text(ratio(wait->wait_s, wait->thread_time_s)).text,
-                    cost_text(search, cost_s).text);
+        add_finding(
+            search, finding_of("thread_contention", cost_s),
+            "Threads queue for the %s%s %s: %s, %s of their time in that region (%s). %s",
+            openmp_kind_names[wait->kind], wait->kind == OPENMP_LOCK ? "" : " section",
+            where(&wait->place).text, counted((double)wait->count, "wait").text,
+            percent_text(ratio(wait->wait_s, wait->thread_time_s)).text,
+            cost_text(search, cost_s).text,
+            wait->kind == OPENMP_ORDERED
+                ? "Do less inside it, or keep the results and put them in order after the loop."
+                : "Do less while holding it, or give each thread its own copy and use a "
+                  "reduction.");
     }
 }
 
@@ -119,12 +129,13 @@ void find_idle_threads(struct search *search)
     double threads = ratio(openmp->threads, search->budget.ranks);
     double cost_s = ratio(openmp->idle_in_mpi_s, threads);
     if (matters(search, cost_s, 2 * WORTH_A_FINDING))
-        add_finding(search, finding_of("threads_idle_in_mpi", cost_s),
-                    "The other threads are idle while the master is in MPI, for %s per rank (%s). "
-                    "Overlap the communication with a parallel region, or run more ranks with "
-                    "fewer threads.",
-                    seconds_text(ratio(openmp->serial_mpi_s, search->budget.ranks)).text,
-                    cost_text(search, cost_s).text);
+        add_finding(
+            search, finding_of("threads_idle_in_mpi", cost_s),
+            "The other threads are idle while the master is in MPI, for %s per rank (%s). "
+            "Give them work that needs no result of the call, or run more ranks with "
+            "fewer threads.",
+            seconds_text(ratio(openmp->idle_in_mpi_s, openmp->threads - search->budget.ranks)).text,
+            cost_text(search, cost_s).text);
     cost_s = ratio(openmp->idle_serial_s, threads);
     if (matters(search, cost_s, SERIAL_SHARE))
         add_finding(search, finding_of("serial_code", cost_s),

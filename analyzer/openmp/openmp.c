@@ -13,7 +13,7 @@ struct walking {
     uint32_t *places;
 };
 
-/* An unrolled loop forks at several addresses, which stay apart if their line is approximate. */
+/* An unrolled loop forks at several addresses, which are one place if they have one line. */
 static uint32_t *merge_places(const struct definitions *definitions)
 {
     uint32_t *places = allocate(definitions->contexts.count, sizeof *places);
@@ -41,6 +41,50 @@ static struct span window_of_rank(const struct trace *trace, uint32_t rank)
     return run;
 }
 
+/* A rank's threads, added up. */
+struct crew {
+    uint64_t useful, mpi;
+    TABLE(ticks) first_joins, last_leaves;
+};
+
+static struct thread_sums walk_thread(const struct trace *trace, uint32_t location, bool is_master,
+                                      struct walk *walk, struct crew *crew)
+{
+    walk_begin_thread(walk, is_master);
+    read_openmp_events(trace, location, walk);
+    struct thread_sums sums = walk_end_thread(walk);
+    crew->useful += (uint64_t)(sums.work - sums.work_mpi);
+    crew->mpi += (uint64_t)sums.work_mpi;
+    if (sums.in_team) {
+        *TABLE_PUSH(&crew->first_joins) = sums.in_teams.enter;
+        *TABLE_PUSH(&crew->last_leaves) = sums.in_teams.leave;
+    }
+    return sums;
+}
+
+static int by_ticks(const void *left, const void *right)
+{
+    return (*(const ticks *)left > *(const ticks *)right) -
+           (*(const ticks *)left < *(const ticks *)right);
+}
+
+/* A thread that has ended makes room for the next. Each is counted from its first region to its
+ * last. */
+static size_t most_threads_at_once(struct crew *crew)
+{
+    size_t count = crew->first_joins.count, most = 1;
+    if (count) {
+        qsort(crew->first_joins.at, count, sizeof(ticks), by_ticks);
+        qsort(crew->last_leaves.at, count, sizeof(ticks), by_ticks);
+    }
+    for (size_t joined = 1, left = 0; joined <= count; joined++) {
+        while (left < joined && crew->last_leaves.at[left] < crew->first_joins.at[joined - 1])
+            left++;
+        most = joined - left > most ? joined - left : most;
+    }
+    return most;
+}
+
 static void walk_rank(void *context, unsigned worker, uint32_t rank)
 {
     const struct walking *walking = context;
@@ -53,29 +97,29 @@ static void walk_rank(void *context, unsigned worker, uint32_t rank)
                         .short_stretch = ticks_of(trace, SHORT_STRETCH_S),
                         .window = window_of_rank(trace, rank)};
     struct thread_sums master = {0};
-    uint64_t threads = 0, useful = 0, mpi = 0;
-    for (uint32_t location = def->first_location; location < def->end_location; location++) {
-        walk_begin_thread(&walk);
-        read_openmp_events(trace, location, &walk);
-        struct thread_sums sums = walk_end_thread(&walk);
-        threads += sums.in_team;
-        useful += (uint64_t)(sums.work - sums.work_mpi);
-        mpi += (uint64_t)sums.work_mpi;
-        if (location == trace->ranks[rank].main_location)
-            master = sums;
-    }
+    struct crew crew = {0};
+    uint32_t main_location = trace->ranks[rank].main_location;
+    for (uint32_t location = def->first_location; location < def->end_location; location++)
+        if (location != main_location)
+            walk_thread(trace, location, false, &walk, &crew);
+    if (main_location >= def->first_location && main_location < def->end_location)
+        master = walk_thread(trace, main_location, true, &walk, &crew);
     /* Where another thread leads the teams, this one's time is no serial time of theirs. */
-    if (threads && !master.in_team)
+    if (crew.first_joins.count && !master.in_team)
         master = (struct thread_sums){0};
+    walk_end_rank(&walk);
     struct row *row = TALLY(walk.tally, OPENMP_ROW_RANK, rank);
-    row->sum[0] = threads ? threads : 1;
+    row->sum[0] = most_threads_at_once(&crew);
     row->sum[1] = (uint64_t)(walk.window.leave - walk.window.enter);
-    row->sum[2] = useful + (uint64_t)(master.serial - master.serial_mpi);
-    row->sum[3] = mpi;
+    row->sum[2] = crew.useful + (uint64_t)(master.serial - master.serial_mpi);
+    row->sum[3] = crew.mpi;
     row = TALLY(walk.tally, OPENMP_ROW_SERIAL, rank);
     row->sum[0] = (uint64_t)(master.serial - master.serial_mpi);
     row->sum[1] = (uint64_t)master.serial_mpi;
-    walk_end_rank(&walk);
+    row->sum[2] = (uint64_t)master.unrecorded;
+    row->sum[3] = walk.held_up_by_mpi;
+    TABLE_FREE(&crew.first_joins);
+    TABLE_FREE(&crew.last_leaves);
 }
 
 static double wall_s(const struct trace *trace)

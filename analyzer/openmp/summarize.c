@@ -16,17 +16,28 @@ struct summary {
     struct openmp *openmp;
 };
 
-/* clang moves a region's body into a function whose name says nothing. */
+/* clang moves a region's body into "solve.omp_outlined", or before version 17 into one whose name
+ * says nothing. That is kept only where an offset needs it. */
+static const char *function_of(struct result *result, const struct context_def *context,
+                               const char *of_region)
+{
+    const char *name = context->function, *suffix = name ? strstr(name, ".omp_") : NULL;
+    if (!name)
+        return of_region;
+    if (!suffix || !context->file)
+        return result_string(result, name);
+    size_t length = (size_t)(suffix - name);
+    return length ? memcpy(result_alloc(result, length + 1, 1), name, length) : of_region;
+}
+
 static struct site place_in(const struct summary *summary, uint32_t index, const char *function)
 {
     struct result *result = summary->result;
     if (index == NONE)
         return (struct site){.routine = NONE};
     const struct context_def *context = &summary->trace->definitions.contexts.at[index];
-    if (context->function && !(function && strstr(context->function, "omp_outlined")))
-        function = result_string(result, context->function);
     return (struct site){.routine = NONE,
-                         .function = function,
+                         .function = function_of(result, context, function),
                          .file = result_string(result, context->file),
                          .line = context->line,
                          .approximate_line = context->approximate_line,
@@ -35,7 +46,7 @@ static struct site place_in(const struct summary *summary, uint32_t index, const
 
 static double share_of(double part, double whole)
 {
-    return whole > 0 ? fmin(1, part / whole) : 0;
+    return whole > 0 ? fmax(0, fmin(1, part / whole)) : 0;
 }
 
 /* The rows of a topic whose first id is `region`. */
@@ -133,13 +144,13 @@ static void list_regions(const struct summary *summary)
 }
 
 /* MPI is charged with all of a rank's threads while its master is in MPI between regions, or
- * outside the run, and with one thread for a call inside a region. The other losses are OpenMP's.
- */
+ * outside the run. For a call inside a region, it is charged with that thread and with what the
+ * others wait for it. The other losses are OpenMP's. */
 static void sum_ranks(const struct summary *summary)
 {
     const struct trace *trace = summary->trace;
     struct openmp *openmp = summary->openmp;
-    double useful_s = 0, outside_mpi_s = 0;
+    double useful_s = 0, outside_mpi_s = 0, unrecorded_s = 0;
     FOR_ROWS (row, summary->rows, OPENMP_ROW_RANK) {
         const struct row *serial =
             tally_find(summary->rows, (struct row_key){OPENMP_ROW_SERIAL, {row->key.id[0]}});
@@ -149,13 +160,16 @@ static void sum_ranks(const struct summary *summary)
         openmp->serial_s += serial_s;
         openmp->serial_mpi_s += serial_mpi_s;
         openmp->idle_serial_s += (threads - 1) * serial_s;
-        openmp->idle_in_mpi_s += (threads - 1) * serial_mpi_s;
+        double held_up_s = seconds_of(trace, serial->sum[3]);
+        openmp->idle_in_mpi_s += (threads - 1) * serial_mpi_s + held_up_s;
         useful_s += seconds_of(trace, row->sum[2]);
-        outside_mpi_s += threads * (seconds_of(trace, row->sum[1]) - serial_mpi_s) -
-                         seconds_of(trace, row->sum[3]);
+        unrecorded_s += threads * seconds_of(trace, serial->sum[2]);
+        outside_mpi_s +=
+            threads * (seconds_of(trace, row->sum[1] - serial->sum[2]) - serial_mpi_s) -
+            seconds_of(trace, row->sum[3]) - held_up_s;
     }
     struct openmp_efficiency *efficiency = &openmp->efficiency;
-    efficiency->mpi = share_of(outside_mpi_s, openmp->threads * openmp->wall_s);
+    efficiency->mpi = share_of(outside_mpi_s, openmp->threads * openmp->wall_s - unrecorded_s);
     efficiency->openmp = share_of(useful_s, outside_mpi_s);
     efficiency->parallel = efficiency->mpi * efficiency->openmp;
 }

@@ -1,10 +1,22 @@
 #include "analyzer/openmp/walk.h"
 
+#include <stdlib.h>
+
 /* A team's barriers are numbered in a row, so one look-up finds a page of them. */
 enum { PAGE_STRETCHES = 16 };
 
-void walk_begin_thread(struct walk *walk)
+static int by_enter(const void *left, const void *right)
 {
+    const struct span *a = left, *b = right;
+    return (a->enter > b->enter) - (a->enter < b->enter);
+}
+
+void walk_begin_thread(struct walk *walk, bool is_master)
+{
+    if (is_master && walk->led_by_others.count)
+        qsort(walk->led_by_others.at, walk->led_by_others.count, sizeof(struct span), by_enter);
+    walk->is_master = is_master;
+    walk->recording_is_off = false;
     walk->now = walk->window.enter;
     walk->sums = (struct thread_sums){0};
 }
@@ -19,6 +31,21 @@ static bool is_wait(enum openmp_kind kind)
     return kind >= OPENMP_BARRIER && kind < OPENMP_WAIT_KINDS;
 }
 
+/* How much of the master's latest time no other thread led a region in. */
+static ticks serial_part(struct walk *walk, ticks passed)
+{
+    ticks from = walk->now - passed;
+    for (; walk->next_led_by_others < walk->led_by_others.count; walk->next_led_by_others++) {
+        struct span region = walk->led_by_others.at[walk->next_led_by_others];
+        ticks until = earlier_of(region.leave, walk->now);
+        passed -= later_of(0, until - later_of(region.enter, from));
+        if (region.leave > walk->now)
+            break;
+        from = later_of(from, until);
+    }
+    return passed;
+}
+
 /* Time stands still outside the window, so every figure is clipped to it. */
 void walk_advance(struct walk *walk, ticks time)
 {
@@ -26,8 +53,10 @@ void walk_advance(struct walk *walk, ticks time)
     ticks passed = later_of(0, earlier_of(time, walk->window.leave) - walk->now);
     walk->now += passed;
     struct visit *visit = innermost(walk);
-    if (!visit)
-        walk->sums.serial += passed;
+    if (!visit && walk->recording_is_off)
+        walk->sums.unrecorded += passed;
+    else if (!visit)
+        walk->sums.serial += walk->is_master ? serial_part(walk, passed) : 0;
     else if (is_wait(visit->kind))
         visit->idle += passed;
     else if (visit->kind != OPENMP_FORK)
@@ -37,6 +66,8 @@ void walk_advance(struct walk *walk, ticks time)
 void walk_note_mpi(struct walk *walk, ticks inside)
 {
     *(walk->visits.count ? &walk->sums.work_mpi : &walk->sums.serial_mpi) += inside;
+    if (walk->teams.count)
+        walk->teams.at[walk->teams.count - 1].delays.mpi += inside;
 }
 
 void walk_enter(struct walk *walk, enum openmp_kind kind, uint32_t place)
@@ -55,11 +86,23 @@ void walk_enter_team(struct walk *walk, struct membership membership)
     }
     membership.stretch_start = walk->now;
     *TABLE_PUSH(&walk->teams) = membership;
+    if (!walk->sums.in_team)
+        walk->sums.in_teams.enter = walk->now;
     walk->sums.in_team = true;
     walk_enter(walk, OPENMP_PARALLEL, membership.region);
 }
 
-static void tally_stretch(const struct walk *walk, const struct stretch *stretch)
+/* Takes from `imbalance` what is due to the slowest thread having more of a delay than the rest. */
+static uint64_t take_excess(uint64_t *imbalance, ticks of_slowest, ticks of_all, uint32_t threads)
+{
+    uint64_t if_all_alike = (uint64_t)of_slowest * threads;
+    uint64_t excess = if_all_alike > (uint64_t)of_all ? if_all_alike - (uint64_t)of_all : 0;
+    excess = excess < *imbalance ? excess : *imbalance;
+    *imbalance -= excess;
+    return excess;
+}
+
+static void tally_stretch(struct walk *walk, const struct stretch *stretch)
 {
     struct tally *tally = walk->tally;
     if (stretch->longest == 0)
@@ -75,6 +118,13 @@ static void tally_stretch(const struct walk *walk, const struct stretch *stretch
         row->sum[0]++;
         row->sum[1] += (uint64_t)stretch->longest;
     }
+    const struct delays *delays = &stretch->delays;
+    walk->held_up_by_mpi +=
+        take_excess(&imbalance, delays->mpi, stretch->mpi_sum, stretch->threads);
+    uint64_t queued = take_excess(&imbalance, delays->locks, stretch->locks_sum, stretch->threads);
+    if (queued)
+        TALLY(tally, OPENMP_ROW_WAIT, stretch->region, delays->lock_place, delays->lock_kind)
+            ->sum[1] += queued;
     row = TALLY(tally, OPENMP_ROW_WAIT, stretch->region, stretch->place, stretch->kind);
     row->sum[0]++;
     row->sum[1] += imbalance;
@@ -91,32 +141,41 @@ static struct stretch *shared_stretch(struct walk *walk, uint32_t team, uint64_t
     return &walk->stretches.at[(size_t)*page * PAGE_STRETCHES + barrier % PAGE_STRETCHES];
 }
 
+static void add_to_stretch(struct stretch *all, struct stretch own)
+{
+    struct stretch before = *all;
+    if (own.longest > all->longest)
+        *all = own;
+    all->sum = earlier_of(before.sum + own.sum, MAX_TICKS);
+    all->mpi_sum = earlier_of(before.mpi_sum + own.mpi_sum, MAX_TICKS);
+    all->locks_sum = earlier_of(before.locks_sum + own.locks_sum, MAX_TICKS);
+    all->threads = before.threads + 1;
+}
+
 /* A loop is named if it took most of the stretch, and otherwise the barrier that ends it. */
 static void end_stretch(struct walk *walk, struct membership *team, const struct visit *barrier)
 {
     ticks length = walk->now - team->stretch_start - barrier->idle;
     bool by_loop = 2 * team->longest_loop > length;
     uint32_t place = by_loop ? team->loop_place : barrier->place;
-    struct stretch own = {length,
-                          length,
-                          1,
-                          team->region,
-                          place == NONE ? team->region : place,
-                          by_loop ? team->loop_kind : OPENMP_BARRIER};
+    struct stretch own = {.longest = length,
+                          .sum = length,
+                          .mpi_sum = team->delays.mpi,
+                          .locks_sum = team->delays.locks,
+                          .threads = 1,
+                          .region = team->region,
+                          .place = place == NONE ? team->region : place,
+                          .kind = by_loop ? team->loop_kind : OPENMP_BARRIER,
+                          .delays = team->delays};
     if (team->size == 1) {
         tally_stretch(walk, &own);
     } else if (length > 0 || barrier->kind == OPENMP_BARRIER) {
-        struct stretch *all = shared_stretch(walk, team->team, team->barrier);
-        own.sum = earlier_of(own.sum + all->sum, MAX_TICKS);
-        own.threads += all->threads;
-        if (length > all->longest)
-            *all = own;
-        all->sum = own.sum;
-        all->threads = own.threads;
+        add_to_stretch(shared_stretch(walk, team->team, team->barrier), own);
     }
     team->barrier++;
     team->stretch_start = walk->now;
     team->longest_loop = 0;
+    team->delays = (struct delays){0};
 }
 
 static void end_wait(struct walk *walk, struct membership *team, const struct visit *visit)
@@ -130,10 +189,16 @@ static void end_wait(struct walk *walk, struct membership *team, const struct vi
     row->sum[1] += visit->kind >= OPENMP_LOCK ? (uint64_t)visit->idle : 0;
     if (visit->kind == OPENMP_BARRIER)
         return;
-    row = TALLY(walk->tally, OPENMP_ROW_WAIT, team->region,
-                visit->place == NONE ? team->region : visit->place, visit->kind);
+    uint32_t place = visit->place == NONE ? team->region : visit->place;
+    row = TALLY(walk->tally, OPENMP_ROW_WAIT, team->region, place, visit->kind);
     row->sum[0]++;
     row->sum[1] += (uint64_t)visit->idle;
+    if (visit->kind < OPENMP_LOCK)
+        return;
+    struct delays *delays = &team->delays;
+    delays->locks += visit->idle;
+    if (visit->idle > delays->longest_lock)
+        *delays = (struct delays){delays->mpi, delays->locks, visit->idle, place, visit->kind};
 }
 
 void walk_leave(struct walk *walk)
@@ -148,12 +213,15 @@ void walk_leave(struct walk *walk)
         row->sum[2] += (uint64_t)length * visit.size;
         row_note_peak(row, visit.size, 0);
     }
+    if (visit.kind == OPENMP_FORK && !walk->visits.count && !walk->is_master)
+        *TABLE_PUSH(&walk->led_by_others) = (struct span){visit.enter, walk->now};
     if (!walk->teams.count)
         return;
     struct membership *team = &walk->teams.at[walk->teams.count - 1];
     if (visit.kind == OPENMP_PARALLEL) { /* a team of one has no closing barrier */
         end_stretch(walk, team, &visit);
         walk->teams.count--;
+        walk->sums.in_teams.leave = walk->now;
     } else if (is_wait(visit.kind)) {
         end_wait(walk, team, &visit);
     } else if (visit.kind < OPENMP_BARRIER && length > team->longest_loop) {
@@ -181,6 +249,7 @@ void walk_end_rank(struct walk *walk)
         tally_stretch(walk, &walk->stretches.at[i]);
     map_free(&walk->stretch_pages);
     TABLE_FREE(&walk->stretches);
+    TABLE_FREE(&walk->led_by_others);
     TABLE_FREE(&walk->visits);
     TABLE_FREE(&walk->teams);
 }

@@ -14,7 +14,15 @@ enum openmp_topic {
     OPENMP_ROW_THREAD,    /* region, number in the team: waiting, the part for locks */
     OPENMP_ROW_WAIT,      /* region, place, kind: count, waiting, longest x size */
     OPENMP_ROW_RANK,      /* rank: threads, run time, useful time, MPI time inside regions */
-    OPENMP_ROW_SERIAL     /* rank: serial time outside MPI, inside MPI */
+    OPENMP_ROW_SERIAL     /* rank: serial time outside MPI, inside; unrecorded; held_up_by_mpi */
+};
+
+/* The parts of a stretch that no other schedule would shorten. */
+struct delays {
+    ticks mpi, locks;
+    ticks longest_lock;
+    uint32_t lock_place;
+    enum openmp_kind lock_kind;
 };
 
 /* One thread's part in a parallel region. */
@@ -23,7 +31,8 @@ struct membership {
     uint32_t team, size, number;
     uint64_t barrier; /* the team's next */
     ticks stretch_start;
-    ticks longest_loop; /* of this stretch */
+    struct delays delays; /* this and the rest are of the current stretch */
+    ticks longest_loop;
     uint32_t loop_place;
     enum openmp_kind loop_kind;
 };
@@ -39,14 +48,18 @@ struct visit {
 /* All threads' stretches up to one barrier. */
 struct stretch {
     ticks longest, sum;
+    ticks mpi_sum, locks_sum;
     uint32_t threads;
-    uint32_t region, place; /* as the slowest thread saw them */
+    uint32_t region, place; /* these and the rest as the slowest thread saw them */
     enum openmp_kind kind;
+    struct delays delays;
 };
 
 struct thread_sums {
     ticks serial, serial_mpi, work, work_mpi;
+    ticks unrecorded; /* outside regions, while recording was off */
     bool in_team;
+    struct span in_teams; /* from the first to the last */
 };
 
 struct walk {
@@ -56,26 +69,37 @@ struct walk {
     ticks short_stretch;
     struct map stretch_pages;
     TABLE(struct stretch) stretches;
+    TABLE(struct span) led_by_others; /* the regions that any thread but the master forks */
+    uint64_t held_up_by_mpi;          /* waiting at barriers for a thread that was in MPI */
 
     /* Of the thread being read. */
+    bool is_master;
+    size_t next_led_by_others;
     ticks now; /* within the window */
     bool in_window;
+    bool recording_is_off;
     TABLE(struct visit) visits;
     TABLE(struct membership) teams;
     struct thread_sums sums;
 };
 
-void walk_begin_thread(struct walk *walk);
+/* The master comes last, since its time is serial only where no other thread leads a region. */
+void walk_begin_thread(struct walk *walk, bool is_master);
 void walk_advance(struct walk *walk, ticks time);
 
 void walk_enter(struct walk *walk, enum openmp_kind kind, uint32_t place);
 void walk_enter_team(struct walk *walk, struct membership membership);
 void walk_leave(struct walk *walk);
-/* An MPI call has just returned. */
+/* The thread's time so far that is serial or work. */
+static inline ticks walk_active(const struct walk *walk)
+{
+    return walk->sums.serial + walk->sums.work;
+}
+/* An MPI call has just returned, which took so much of that time. */
 void walk_note_mpi(struct walk *walk, ticks inside);
 
 struct thread_sums walk_end_thread(struct walk *walk);
-/* Tallies the stretches, which need all of the rank's threads, and frees the walk. */
+/* Tallies the stretches, which need all of the rank's threads, and frees the walk's tables. */
 void walk_end_rank(struct walk *walk);
 
 /* read/openmp.c: feeds the walk with a location's events. */

@@ -14,7 +14,7 @@ struct rereader {
     double own_ticks_per_second;
     uint32_t team;
     uint32_t mpi_depth;
-    ticks mpi_enter, mpi_enter_in_window;
+    ticks mpi_enter, active_before_mpi;
 };
 
 static bool advance(struct rereader *again, OTF2_TimeStamp time)
@@ -70,8 +70,8 @@ static void leave_mpi(struct rereader *again, const OTF2_AttributeList *list)
     if (has(&attributes, AT_CALL_TICKS) && span > 0 && again->own_ticks_per_second > 0)
         share = (double)attributes.value[AT_CALL_TICKS] / again->own_ticks_per_second *
                 again->reader.definitions->ticks_per_second / span;
-    ticks in_window = again->walk->now - again->mpi_enter_in_window;
-    walk_note_mpi(again->walk, share < 1 ? (ticks)((double)in_window * share) : in_window);
+    ticks active = walk_active(again->walk) - again->active_before_mpi;
+    walk_note_mpi(again->walk, share < 1 ? (ticks)((double)active * share) : active);
 }
 
 static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id)
@@ -84,7 +84,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id)
         enter_construct(again, (enum openmp_kind)region.index, list);
     } else if (region.kind == REGION_IS_MPI && again->mpi_depth++ == 0) {
         again->mpi_enter = again->reader.now;
-        again->mpi_enter_in_window = again->walk->now;
+        again->active_before_mpi = walk_active(again->walk);
     }
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -129,6 +129,15 @@ static OTF2_CallbackCode on_team_begin(EVENT, OTF2_CommRef team)
     return advance(again, time) ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
 }
 
+static OTF2_CallbackCode on_recording(EVENT, OTF2_MeasurementMode mode)
+{
+    struct rereader *again = data;
+    if (!advance(again, time))
+        return OTF2_CALLBACK_INTERRUPT;
+    again->walk->recording_is_off = mode == OTF2_MEASUREMENT_OFF;
+    return OTF2_CALLBACK_SUCCESS;
+}
+
 void read_openmp_events(const struct trace *trace, uint32_t location, struct walk *walk)
 {
     const struct definitions *definitions = &trace->definitions;
@@ -148,6 +157,7 @@ void read_openmp_events(const struct trace *trace, uint32_t location, struct wal
     OTF2_EvtReaderCallbacks_SetThreadForkCallback(callbacks, on_fork);
     OTF2_EvtReaderCallbacks_SetThreadJoinCallback(callbacks, on_join);
     OTF2_EvtReaderCallbacks_SetThreadTeamBeginCallback(callbacks, on_team_begin);
+    OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(callbacks, on_recording);
     uint64_t events;
     if (source &&
         OTF2_Reader_RegisterEvtCallbacks(archive, source, callbacks, &again) == OTF2_SUCCESS)

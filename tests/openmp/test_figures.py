@@ -126,6 +126,95 @@ def test_several_processes_give_the_same_figures(build, two_ranks):
     assert json.loads(result.stdout)["openmp"] == stats(build, two_ranks)["openmp"]
 
 
+def report_of(build, directory, journal, end):
+    journal.thread().call("MPI_Finalize", end, end + 1)
+    convert(build, directory, journal.end())
+    report = stats(build, directory)
+    return report["openmp"], {finding["kind"]: finding for finding in report["findings"]}
+
+
+def waits_ms(openmp):
+    return {wait["kind"]: round(wait["wait_s"] * 1000) for wait in openmp["waits"]}
+
+
+@pytest.mark.parametrize("work_ms, mpi_ms, held_up_ms, uneven_ms", [
+    ((0, 0), 40, 40, 0), ((0, 30), 40, 10, 0), ((40, 20), 20, 20, 20), ((0, 60), 20, 0, 40)])
+def test_waiting_for_a_master_in_mpi_is_no_imbalance(build, tmp_path, work_ms, mpi_ms, held_up_ms,
+                                                     uneven_ms):
+    journal, start = begin(), 100
+    arrivals = [start + (work_ms[0] + mpi_ms) * MS, start + work_ms[1] * MS]
+    journal.thread().timed("omp_fork", 2, at=start)
+    for number, arrival in enumerate(arrivals):
+        thread = journal.thread(number).timed("omp_team_begin", 0, 2, number, 0, 12, at=start)
+        if number == 0:
+            thread.call("MPI_Barrier", arrival - mpi_ms * MS, arrival)
+        thread.timed("omp_enter", BARRIER, 0, at=arrival).timed("omp_team_end", at=max(arrivals))
+    journal.thread().timed("omp_leave", at=max(arrivals))
+    openmp, found = report_of(build, tmp_path, journal, max(arrivals))
+    assert round(openmp["idle_in_mpi_s"] * 1000) == held_up_ms
+    assert waits_ms(openmp).get("barrier", 0) == uneven_ms
+    assert ("threads_idle_in_mpi" in found, "thread_imbalance" in found) == (
+        held_up_ms > 0, uneven_ms > 0)
+    assert openmp["efficiency"]["mpi"] == pytest.approx(
+        1 - (mpi_ms + held_up_ms) * MS / 2 / (max(arrivals) - start))
+
+
+def test_a_queue_for_a_lock_is_no_imbalance(build, tmp_path):
+    """Three threads hold it for 10 ms in turn, so they reach the barrier 10 ms apart."""
+    journal = begin()
+    end = write_region(journal, 100, 0, [[(10 * MS, turn * 10 * MS, 0) for turn in range(3)]])
+    openmp, found = report_of(build, tmp_path, journal, end)
+    assert waits_ms(openmp) == {"critical": 60} and list(found) == ["thread_contention"]
+
+
+def write_team(journal, team, threads, start, lengths):
+    """The first of the threads forks it."""
+    end = start + max(lengths)
+    journal.thread(threads[0]).timed("omp_fork", len(threads), at=start)
+    for number, (thread, length) in enumerate(zip(map(journal.thread, threads), lengths)):
+        thread.timed("omp_team_begin", team, len(threads), number, 0, 12, at=start)
+        thread.timed("omp_enter", BARRIER, 0, at=start + length).timed("omp_team_end", at=end)
+    journal.thread(threads[0]).timed("omp_leave", at=end)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_time_is_serial_only_while_no_thread_leads_a_region(build, tmp_path, seed):
+    rng = random.Random(seed)
+    journal, serial = begin(), set(range(100, 2100))
+    for leader in range(3):
+        edges = sorted(rng.sample(range(100, 2100), 12))
+        for start, end in zip(edges[::2], edges[1::2]):
+            write_team(journal, leader, [leader], start, [end - start])
+            serial -= set(range(start, end))
+    openmp, _ = report_of(build, tmp_path, journal, 2100)
+    assert round(openmp["serial_s"] * SECOND) == len(serial)
+
+
+def test_threads_that_follow_each_other_count_once(build, tmp_path):
+    journal = begin()
+    for turn in range(5):
+        write_team(journal, turn, [0, 1 + turn], 100 + turn * MS, [MS - 1] * 2)
+    openmp, _ = report_of(build, tmp_path, journal, 100 + 5 * MS)
+    assert openmp["threads"] == 2 and openmp["efficiency"]["parallel"] > 0.999
+
+
+def test_teams_side_by_side_share_the_cost_of_their_imbalance(build, tmp_path):
+    journal = begin()
+    for team in range(2):
+        write_team(journal, team, [2 * team, 2 * team + 1], 100, [20 * MS, 40 * MS])
+    _, found = report_of(build, tmp_path, journal, 100 + 40 * MS)
+    assert found["thread_imbalance"]["cost_s"] == pytest.approx(0.01)
+
+
+def test_time_that_was_not_recorded_is_not_serial(build, tmp_path):
+    journal = begin()
+    write_team(journal, 0, [0, 1], 100, [10 * MS] * 2)
+    journal.thread().timed("recording", 0, at=100 + 10 * MS).timed("recording", 1, at=100 + 90 * MS)
+    openmp, found = report_of(build, tmp_path, journal, 100 + 90 * MS)
+    assert openmp["serial_s"] == 0 and not found
+    assert openmp["efficiency"] == pytest.approx(dict(parallel=1, mpi=1, openmp=1))
+
+
 @pytest.mark.parametrize("cpus, wait_ms, kinds", [
     ([["0", "1"], ["2", "3"]], 40, []),
     ([["0-1", "0-1"], ["2-3", "2-3"]], 1, []),

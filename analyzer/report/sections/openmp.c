@@ -9,8 +9,14 @@
     COLUMN(TEXT, title, NULL, .sort = SORT_NAME), COLUMN(TEXT, NULL, "function"),                  \
         COLUMN(TEXT, NULL, "file"), COLUMN(NUMBER, NULL, "line")
 #define PLACE_CELLS(page, place)                                                                   \
-    document_text((page)->document, site_text(place).text), TEXT((place)->function),               \
-        TEXT((place)->file), NUMBER_IF((place)->line, (place)->line)
+    place_cell(page, place), TEXT((place)->function), TEXT((place)->file),                         \
+        NUMBER_IF((place)->line, (place)->line)
+
+static struct cell place_cell(const struct page *page, const struct site *place)
+{
+    struct words text = site_text(place);
+    return document_text(page->document, *text.text ? text.text : "(unknown)");
+}
 
 static void add_regions(const struct page *page, const struct openmp *openmp)
 {
