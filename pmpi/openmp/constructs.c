@@ -208,6 +208,15 @@ void openmp_end_service(struct thread *thread)
     SHARE(openmp->serves, NULL);
 }
 
+/* Inside a teams construct, LLVM's runtime gives a GCC region of one thread another's data. */
+static COLD const struct fork_note *note_of_own_fork(struct thread *thread)
+{
+    if (!thread->openmp.depth || innermost(thread)->kind != FORK)
+        return NULL;
+    struct openmp_team *team = innermost(thread)->team;
+    return note_after(team, team->forks - 1);
+}
+
 void openmp_team_begin(const struct fork_note *note, unsigned size, unsigned index)
 {
     if (index && this_thread)
@@ -217,6 +226,8 @@ void openmp_team_begin(const struct fork_note *note, unsigned size, unsigned ind
     if (!thread)
         return;
     struct openmp_thread *openmp = &thread->openmp;
+    if (RARELY(!note))
+        note = note_of_own_fork(thread);
     if (!note || openmp->depth == MAX_CONSTRUCT_DEPTH) {
         openmp->unrecorded++;
         return;

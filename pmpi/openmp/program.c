@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -96,15 +97,79 @@ void openmp_start_unless_mpi(void)
     errno = saved_errno;
 }
 
+static void keep_if_libgomp(const struct module *module, void *context)
+{
+    struct module *found = context;
+    if (!found->path && fnmatch("*/libgomp*", module->path, 0) == 0)
+        *found = *module;
+}
+
+/* Also where dlopen has brought it in for one library alone. Its path is null if it is absent. */
+static struct module find_libgomp(void)
+{
+    struct module found = {0};
+    modules_each(keep_if_libgomp, &found);
+    return found;
+}
+
+/* The CPUs of libgomp's first so many places. */
+static cpu_set_t cpus_of_places(void *libgomp, int most)
+{
+    int (*count_places)(void), (*count_cpus)(int);
+    void (*list_cpus)(int, int *);
+    *(void **)&count_places = dlsym(libgomp, "omp_get_num_places");
+    *(void **)&count_cpus = dlsym(libgomp, "omp_get_place_num_procs");
+    *(void **)&list_cpus = dlsym(libgomp, "omp_get_place_proc_ids");
+    int places = count_places && count_cpus && list_cpus ? count_places() : 0, list[CPU_SETSIZE];
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (int place = 0; place < places && place < most; place++) {
+        int count = count_cpus(place);
+        if (count > CPU_SETSIZE)
+            break;
+        list_cpus(place, list);
+        while (count--)
+            CPU_SET(list[count], &cpus);
+    }
+    return cpus;
+}
+
+/* With OMP_PROC_BIND or OMP_PLACES, libgomp binds the thread to its first place as it is loaded.
+ * The other runtime would take that for all that there is, and run the whole team on one core. A
+ * program that has both runtimes by itself does so untraced too, and is left as it is. */
+void openmp_undo_binding_of_libgomp(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD"), *path = find_libgomp().path;
+    if (!preloaded || !(strstr(preloaded, "libomp") || strstr(preloaded, "libiomp5")))
+        return;
+    void *libgomp = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!libgomp)
+        return;
+    if (!dlsym(libgomp, "__kmpc_fork_call")) { /* or it is LLVM's under that name, half started */
+        cpu_set_t now, first = cpus_of_places(libgomp, 1), all = cpus_of_places(libgomp, INT_MAX);
+        if (sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &first))
+            sched_setaffinity(0, sizeof all, &all);
+    }
+    dlclose(libgomp);
+}
+
+static bool find_llvm_runtime(struct module *runtime)
+{
+    return module_at((uintptr_t)dlsym(RTLD_DEFAULT, "__kmpc_fork_call"), runtime);
+}
+
 /* Many programs link libgomp and run no region, or run them all on one thread. */
 static bool ran_threads_of_libgomp(void)
 {
-    struct module runtime;
+    struct module runtime = find_libgomp(), llvm;
+    if (!runtime.path || (find_llvm_runtime(&llvm) && llvm.headers == runtime.headers) ||
+        !program_imports("GOMP_parallel*", &runtime))
+        return false;
     int (*most_threads)(void);
     *(void **)&most_threads = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
-    return most_threads && module_at((uintptr_t)most_threads, &runtime) &&
-           fnmatch("*/libgomp*", runtime.path, 0) == 0 &&
-           program_imports("GOMP_parallel*", &runtime) && most_threads() > 1;
+    return module_contains(&runtime, (uintptr_t)most_threads)
+               ? most_threads() > 1
+               : !variable_is("OMP_NUM_THREADS", "1");
 }
 
 static const char *reason_for_absence(void)
@@ -118,6 +183,12 @@ static const char *reason_for_absence(void)
     if (obstacle == OPENMP_AWAITS_MPI && recorder.job.stage == JOB_UNSTARTED)
         return "the program is linked with MPI or was started by a launcher, so recording was to "
                "begin in MPI_Init, which it never called";
+#ifndef HAVE_OMPT
+    struct module llvm;
+    if (find_llvm_runtime(&llvm) &&
+        (program_imports("__kmpc_fork_call", &llvm) || program_imports("GOMP_parallel*", &llvm)))
+        return "this mpitrace was built without omp-tools.h; build it with libomp-dev installed";
+#endif
     if (!ran_threads_of_libgomp())
         return NULL;
 #ifdef HAVE_OMPT

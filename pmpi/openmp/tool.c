@@ -14,10 +14,41 @@
 /* Kinds that OpenMP 5.1 and 5.2 added, which an older header lacks and a newer runtime sends. */
 enum { FIRST_SCHEDULED_LOOP = 10, LAST_SCHEDULED_LOOP = 13 };
 
+/* A teams construct has no events, but the regions in it have. LLVM's runtime reports one more
+ * region around each team's code, which only the team's first thread enters. These mark the task
+ * that is about to fork that region, and then the region and its task. */
+enum { IN_LEAGUE = 1, AROUND_TEAM };
+
+static bool is_inside_region(void)
+{
+    return this_thread && (this_thread->openmp.depth || this_thread->openmp.unrecorded);
+}
+
+/* Whether this is no region of the program's, in which case its data is set. */
+static COLD bool is_runtimes_own(ompt_data_t *task, ompt_data_t *parallel, int flags,
+                                 const void *address)
+{
+    if (flags & ompt_parallel_league) {
+        if (is_inside_region()) /* its barriers would pass for those of the team around it */
+            openmp_team_begin(NULL, 0, 0);
+        return true;
+    }
+    if (!address && task && task->value == IN_LEAGUE && !is_inside_region()) {
+        task->value = 0;
+        parallel->value = AROUND_TEAM;
+        return true;
+    }
+    /* The helpers for "target nowait" are a team that sleeps until the exit. */
+    parallel->ptr = NULL;
+    return !this_thread && !(task && task->value == AROUND_TEAM) &&
+           module_contains(&recorder.openmp.runtime, (uintptr_t)address);
+}
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned requested, int flags, const void *address)
 {
-    if (flags & ompt_parallel_league)
+    if (RARELY(flags & ompt_parallel_league || !address || !this_thread) &&
+        is_runtimes_own(task, parallel, flags, address))
         return;
     if (RARELY(!ACQUIRE(recorder.openmp.forked)))
         openmp_start_unless_mpi();
@@ -29,17 +60,27 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
 {
     if (!(flags & ompt_parallel_league))
         openmp_join();
+    else if (is_inside_region())
+        openmp_team_end();
 }
 
 static void on_implicit_task(ompt_scope_endpoint_t end, ompt_data_t *parallel, ompt_data_t *task,
                              unsigned size, unsigned index, int flags)
 {
-    if (flags & ompt_task_initial)
-        return;
-    if (end == ompt_scope_begin)
+    if (end != ompt_scope_begin) {
+        /* LLVM 14 calls a worker's task initial if the worker goes on to a teams construct. */
+        if (!(flags & ompt_task_initial) || (index && !parallel))
+            openmp_team_end();
+    } else if (RARELY(flags & ompt_task_initial)) {
+        task->value = index < size ? IN_LEAGUE : 0;
+        if (this_thread)
+            openmp_end_service(this_thread);
+    } else if (RARELY(parallel && parallel->value == AROUND_TEAM)) {
+        parallel->ptr = NULL;
+        task->value = AROUND_TEAM;
+    } else {
         openmp_team_begin(parallel ? parallel->ptr : NULL, size, index);
-    else
-        openmp_team_end();
+    }
 }
 
 static void on_work(ompt_work_t kind, ompt_scope_endpoint_t end, ompt_data_t *parallel,
@@ -130,6 +171,7 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
 {
     static ompt_start_tool_result_t ours = {.initialize = initialize, .finalize = finalize};
     int saved_errno = errno;
+    openmp_undo_binding_of_libgomp();
     ompt_start_tool_result_t *(*next)(unsigned, const char *);
     *(void **)&next = dlsym(RTLD_NEXT, "ompt_start_tool");
     ompt_start_tool_result_t *tool = next ? next(version, runtime) : NULL;

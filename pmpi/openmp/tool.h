@@ -18,6 +18,9 @@ struct openmp {
 /* Whether this process's MPITRACE_MODE asks for a trace. */
 bool openmp_is_wanted(void);
 
+/* As LLVM's runtime starts, if it was preloaded to stand in for libgomp. */
+void openmp_undo_binding_of_libgomp(void);
+
 /* At exit: one line, from one rank, if the program used OpenMP and none of it was recorded. */
 void openmp_explain_absence(void);
 

@@ -1,10 +1,12 @@
 """What is recorded of OpenMP, when, and what is said if nothing is."""
 import collections
+import os
+import sys
 
 import pytest
 
 from support.job import messages_of, wait_until
-from support.programs import output_of
+from support.programs import marked_line, output_of
 
 
 def regions(archive, rank=0, thread=None):
@@ -49,6 +51,60 @@ def test_every_construct_without_mpi(job, compiler, settings):
     assert sorted(region["calls"] for region in report["openmp"]["regions"])[-1] == 7
     text = output_of(job.build.stats, job.directory)
     assert "threads without MPI" in text and "Serial time" in text
+
+
+def unusual(job, compiler, scenario):
+    """The calls and the largest team of each region, by whether it is the plain one."""
+    job.alone(job.compile(compiler, "unusual.c"), scenario, KMP_TEAMS_THREAD_LIMIT="4")
+    check_teams(job.archive())
+    plain = marked_line("openmp/unusual.c", "plain")
+    return sorted((region["line"] == plain, region["calls"], region["threads"])
+                  for region in job.stats()["openmp"]["regions"])
+
+
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+def test_only_the_regions_in_a_teams_construct_are_recorded(job, compiler):
+    *in_teams, plain = unusual(job, compiler, "teams")
+    assert plain == (True, 3, 2) and sum(calls for _, calls, _ in in_teams) == 4
+    assert {call.parent for call in regions(job.archive())} == {None}
+
+
+def test_a_teams_construct_adds_no_barrier_to_the_region_around_it(job):
+    assert unusual(job, "clang", "teams_in_a_region") == [(False, 1, 2), (True, 1, 2)]
+    barriers = [call.thread for call in job.archive().all_calls if "barrier" in call.name]
+    assert collections.Counter(barriers) == {0: 3, 1: 3}
+
+
+def test_the_runtimes_helpers_are_no_team_of_the_programs(job):
+    assert unusual(job, "clang", "target_nowait") == [(True, 2, 2)]
+    assert job.stats()["openmp"]["threads"] == 2
+
+
+def test_a_nested_region_is_not_named_after_an_outlined_function(job):
+    job.alone(job.compile("clang", "unusual.c"), "nested")
+    (inner,) = [region for region in job.stats()["openmp"]["regions"]
+                if region["line"] == marked_line("openmp/unusual.c", "inner")]
+    assert inner["calls"] == 2 and inner["function"] in (None, "nested")
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
+def test_a_gcc_program_is_bound_alike_on_llvms_runtime(job):
+    program = job.compile("gcc", "unusual.c")
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    binding = {"OMP_PROC_BIND": "true", "OMP_PLACES": "{%d},{%d}" % tuple(cpus)}
+    traced = job.alone(program, "binding", **binding).stdout
+    job.extra = []
+    assert traced == job.alone(program, "binding", preload=False, **binding).stdout
+    assert traced == "%d 1\n%d 1\n" % tuple(cpus)
+
+
+@pytest.mark.parametrize("compiler, said", [("clang", "wrote a trace"), ("gcc", "libgomp has no")])
+def test_a_runtime_that_an_interpreter_loads(job, compiler, said):
+    plugin = job.programs.compile("openmp/plugin.c", "-fopenmp", "-shared", "-fPIC",
+                                  compiler=compiler)
+    script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).work()"
+    (message,) = messages_of(job.alone(sys.executable, "-c", script, plugin))
+    assert said in message
 
 
 @pytest.mark.mpi
