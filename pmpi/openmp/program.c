@@ -56,8 +56,10 @@ static void match_import(const char *name, uintptr_t *slot, void *context)
 
 static void search_module(const struct module *module, void *context)
 {
+    const struct import_search *search = context;
     enum module_role role = module_role(module);
-    if (role != MODULE_MPI && role != MODULE_BINDING)
+    bool is_provider = search->bound_to && search->bound_to->headers == module->headers;
+    if (role != MODULE_MPI && role != MODULE_BINDING && !is_provider)
         module_each_import(module, match_import, context);
 }
 
