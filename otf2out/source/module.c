@@ -123,7 +123,7 @@ __attribute__((noreturn)) static void on_no_memory(void)
     longjmp(*escape, 1);
 }
 
-static void look_up_line(struct module *module, uint64_t address, bool forks,
+static void look_up_line(struct module *module, uint64_t address, const struct forks *forks,
                          struct source_line *found)
 {
     Dwarf_Addr bias;
@@ -139,10 +139,10 @@ static void look_up_line(struct module *module, uint64_t address, bool forks,
         return;
     *found = scopes_look_up(&unit, address - bias);
     if (forks)
-        outlined_find_directive(&unit, address - bias, found);
+        outlined_find_directive(&unit, address, bias, forks, found);
 }
 
-static void try_to_look_up_line(struct module *module, uint64_t address, bool forks,
+static void try_to_look_up_line(struct module *module, uint64_t address, const struct forks *forks,
                                 struct source_line *found)
 {
     jmp_buf way_out;
@@ -154,7 +154,8 @@ static void try_to_look_up_line(struct module *module, uint64_t address, bool fo
     escape = NULL;
 }
 
-struct source_line module_look_up(struct module *module, uint64_t address, bool forks)
+struct source_line module_look_up(struct module *module, uint64_t address,
+                                  const struct forks *forks)
 {
     struct source_line found = {0};
     try_to_look_up_line(module, address, forks, &found);

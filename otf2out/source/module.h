@@ -17,14 +17,21 @@ struct source_line {
     bool approximate;
 };
 
+/* The calls in one module that were seen to fork an OpenMP team. */
+struct forks {
+    const uint64_t *addresses; /* ascending */
+    size_t count;
+};
+
 struct module;
 
 /* Null if it cannot be read, or has another build id than the given one, which may be empty. */
 struct module *module_open(const char *path, const void *build_id, size_t build_id_bytes);
 
-/* `address` is one of the file's own, before any load bias. Of a call that `forks` an OpenMP team,
- * it gives the directive's line. */
-struct source_line module_look_up(struct module *module, uint64_t address, bool forks);
+/* `address` is one of the file's own, before any load bias. If it is one of `forks`, which is
+ * null otherwise, this gives the directive's line. */
+struct source_line module_look_up(struct module *module, uint64_t address,
+                                  const struct forks *forks);
 
 /* Takes null too. */
 void module_close(struct module *module);

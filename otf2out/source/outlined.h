@@ -7,7 +7,9 @@
 
 #include <elfutils/libdw.h>
 
-/* Corrects `found`, which is what the unit's line table says of the call at `address`. */
-void outlined_find_directive(Dwarf_Die *unit, Dwarf_Addr address, struct source_line *found);
+/* Corrects `found`, which is what the unit's line table says of the call at `address`. The unit's
+ * addresses are lower than that and the forks' by `bias`. */
+void outlined_find_directive(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Addr bias,
+                             const struct forks *forks, struct source_line *found);
 
 #endif

@@ -47,6 +47,27 @@ static void describe(struct resolver *resolver, struct place *place, const char 
     free(name);
 }
 
+static int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* `room` has a place for each entry. */
+static struct forks list_forks(const struct resolver *resolver, const id_vector *entries,
+                               uint32_t module, uint64_t *room)
+{
+    size_t count = 0;
+    for (size_t i = 0; room && i < entries->count; i++) {
+        struct entry entry = catalog_entry(resolver->catalog, entries->items[i]);
+        if (entry.refs[0] == module && resolver->places->items[i].forks)
+            room[count++] = entry.numbers[0] - 1;
+    }
+    if (count)
+        qsort(room, count, sizeof *room, ascending);
+    return (struct forks){room, count};
+}
+
 /* Entry 0 stands for the places outside any module. Returns false if it is not the one that ran. */
 static bool resolve_module(struct resolver *resolver, const id_vector *entries, uint32_t index)
 {
@@ -54,6 +75,9 @@ static bool resolve_module(struct resolver *resolver, const id_vector *entries, 
     const char *path = catalog_data(catalog, catalog_entry(catalog, index).refs[0]);
     struct module *module = NULL;
     bool tried = index == 0;
+    uint64_t *room = calloc(entries->count + 1, sizeof *room);
+    allocated(catalog->failure, room);
+    struct forks forks = list_forks(resolver, entries, index, room);
     for (size_t i = 0; i < entries->count; i++) {
         struct entry entry = catalog_entry(catalog, entries->items[i]);
         if (entry.refs[0] != index)
@@ -69,11 +93,13 @@ static bool resolve_module(struct resolver *resolver, const id_vector *entries, 
                                          .file = catalog_data(catalog, entry.refs[2]),
                                          .line = (uint32_t)entry.numbers[0]};
         else if (module) /* the return address may be the first of the next line */
-            found = module_look_up(module, entry.numbers[0] - 1, resolver->places->items[i].forks);
+            found = module_look_up(module, entry.numbers[0] - 1,
+                                   resolver->places->items[i].forks ? &forks : NULL);
         describe(resolver, &resolver->places->items[i], path, entry.numbers[0], &found);
     }
     bool as_it_ran = module || !tried || !strchr(path, '/');
     module_close(module);
+    free(room);
     return as_it_ran;
 }
 

@@ -72,6 +72,15 @@ def test_more_threads_than_cpus(job, compiler):
     assert sum(each["preemptions"] for each in team) > 0
 
 
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -gdwarf-4"])
+def test_regions_that_follow_each_other_have_their_own_lines(job, flags):
+    job.extra = ["libomp.so.5"]
+    job.alone(job.programs.compile("openmp/adjacent.c", "-fopenmp", *flags.split(), compiler="gcc"))
+    assert {each["line"]: each["calls"] for each in job.stats()["openmp"]["regions"]} == {
+        marked_line("openmp/adjacent.c", mark): 3
+        for mark in ("first", "second", "third", "fourth", "fifth")}
+
+
 def test_one_loop_of_several_in_a_region(job):
     report = run(job, "clang", "inner")
     assert region_at(report, *place("clang", "outer"))["calls"] == 1
