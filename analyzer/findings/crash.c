@@ -32,8 +32,13 @@ void find_crash(struct search *search)
             first = call;
     if (!first)
         return;
-    add_finding(search, (struct finding){"crash", .site = first->site, .rank = first->rank},
-                "Rank %u %s %s %s. Start there: other ranks were stopped wherever they stood.",
-                first->rank, own_ending(result->ranks[first->rank].ending).text,
-                first->unfinished ? "inside" : "after", call_text(result, first->site).text);
+    struct words where = {""};
+    if (result->routine_count)
+        where = words_of(" %s %s", first->unfinished ? "inside" : "after",
+                         call_text(result, first->site).text);
+    add_finding(
+        search, (struct finding){"crash", .site = first->site, .rank = first->rank},
+        "Rank %u %s%s.%s", first->rank, own_ending(result->ranks[first->rank].ending).text,
+        where.text,
+        result->run.ranks > 1 ? " Start there: other ranks were stopped wherever they stood." : "");
 }

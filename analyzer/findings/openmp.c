@@ -131,17 +131,19 @@ void find_idle_threads(struct search *search)
     if (matters(search, cost_s, 2 * WORTH_A_FINDING))
         add_finding(
             search, finding_of("threads_idle_in_mpi", cost_s),
-            "The other threads are idle while the master is in MPI, for %s per rank (%s). "
+            "The other threads are idle while the master is in MPI, for %s per rank (%s of the "
+            "run). "
             "Give them work that needs no result of the call, or run more ranks with "
             "fewer threads.",
             seconds_text(ratio(openmp->idle_in_mpi_s, openmp->threads - search->budget.ranks)).text,
-            cost_text(search, cost_s).text);
+            percent_text(ratio(cost_s, search->budget.total_s)).text);
     cost_s = ratio(openmp->idle_serial_s, threads);
     if (matters(search, cost_s, SERIAL_SHARE))
         add_finding(search, finding_of("serial_code", cost_s),
                     "The other threads are idle while the master computes outside any parallel "
-                    "region, for %s per rank (%s). Put more of the code in regions, or run fewer "
+                    "region, for %s per rank (%s of the run). Put more of the code in regions, or "
+                    "run fewer "
                     "threads.",
                     seconds_text(ratio(openmp->serial_s, search->budget.ranks)).text,
-                    cost_text(search, cost_s).text);
+                    percent_text(ratio(cost_s, search->budget.total_s)).text);
 }

@@ -16,20 +16,6 @@ struct summary {
     struct openmp *openmp;
 };
 
-/* clang moves a region's body into "solve.omp_outlined", or before version 17 into one whose name
- * says nothing. That is kept only where an offset needs it. */
-static const char *function_of(struct result *result, const struct context_def *context,
-                               const char *of_region)
-{
-    const char *name = context->function, *suffix = name ? strstr(name, ".omp_") : NULL;
-    if (!name)
-        return of_region;
-    if (!suffix || !context->file)
-        return result_string(result, name);
-    size_t length = (size_t)(suffix - name);
-    return length ? memcpy(result_alloc(result, length + 1, 1), name, length) : of_region;
-}
-
 static struct site place_in(const struct summary *summary, uint32_t index, const char *function)
 {
     struct result *result = summary->result;
@@ -37,7 +23,7 @@ static struct site place_in(const struct summary *summary, uint32_t index, const
         return (struct site){.routine = NONE};
     const struct context_def *context = &summary->trace->definitions.contexts.at[index];
     return (struct site){.routine = NONE,
-                         .function = function_of(result, context, function),
+                         .function = summarize_function(result, context, function),
                          .file = result_string(result, context->file),
                          .line = context->line,
                          .approximate_line = context->approximate_line,

@@ -23,6 +23,9 @@ static inline int longer_first(double a, double b, uint64_t a_tie, uint64_t b_ti
 
 /* tables.c: the run, and the tables that the figures refer to. Comes first. */
 void summarize_tables(const struct trace *trace, struct result *result);
+/* The function that a context lies in, as the program has it; `unnamed` if that is not known. */
+const char *summarize_function(struct result *result, const struct context_def *context,
+                               const char *unnamed);
 /* The counts that go with them, which are the same on every timeline. */
 void summarize_calls(const struct measurement *measured, struct result *result);
 

@@ -51,6 +51,20 @@ static const char *describe_callers(const struct definitions *definitions, uint3
     return kept;
 }
 
+/* clang moves a region's body into "solve.omp_outlined", or before version 17 into one whose name
+ * says nothing. That is kept only where an offset needs it. */
+const char *summarize_function(struct result *result, const struct context_def *context,
+                               const char *unnamed)
+{
+    const char *name = context->function, *suffix = name ? strstr(name, ".omp_") : NULL;
+    if (!name)
+        return unnamed;
+    if (!suffix || !context->file)
+        return result_string(result, name);
+    size_t length = (size_t)(suffix - name);
+    return length ? memcpy(result_alloc(result, length + 1, 1), name, length) : unnamed;
+}
+
 static void list_sites(const struct trace *trace, struct result *result)
 {
     const struct definitions *definitions = &trace->definitions;
@@ -65,7 +79,7 @@ static void list_sites(const struct trace *trace, struct result *result)
         if (trace->sites.at[i].context == NONE)
             continue;
         const struct context_def *context = &definitions->contexts.at[trace->sites.at[i].context];
-        site->function = result_string(result, context->function);
+        site->function = summarize_function(result, context, NULL);
         site->file = result_string(result, context->file);
         site->line = context->line;
         site->approximate_line = context->approximate_line;

@@ -121,8 +121,7 @@ def test_selections(build, two_ranks, options, calls, time_ms, imbalance_ms):
 
 @pytest.mark.mpi
 def test_several_processes_give_the_same_figures(build, two_ranks):
-    result = build.mpirun(2, "env", "ASAN_OPTIONS=detect_leaks=0", build.stats, "--format", "json",
-                          two_ranks)
+    result = build.mpirun(2, build.stats, "--format", "json", two_ranks)
     assert json.loads(result.stdout)["openmp"] == stats(build, two_ranks)["openmp"]
 
 

@@ -135,3 +135,17 @@ def test_a_librarys_threads_are_counted_without_openmp(job):
     assert dict(cpu_s)["(threads that ended)"] == pytest.approx(0.08, abs=0.02)
     (text,) = findings(report, "oversubscribed")
     assert "OPENBLAS_NUM_THREADS" in text
+
+
+def test_a_crash_without_mpi_speaks_of_no_call_and_no_other_rank(job):
+    job.start_alone(job.compile("clang"), "aborts").communicate()
+    job.recover()
+    assert findings(job.stats(), "crash") == ["Rank 0 crashed with signal 6."]
+
+
+@pytest.mark.mpi
+def test_an_mpi_call_in_a_region_is_not_named_after_the_compilers_function(job):
+    job.trace(1, [job.compile("clang", mpi=True), "talking_threads"])
+    sites = [site for site in job.stats()["call_sites"] if site["routine"] == "MPI_Sendrecv"]
+    assert sites and all(site["line"] and site["function"] in (None, "talking_threads")
+                         for site in sites)

@@ -220,6 +220,12 @@ static void killed(void)
     raise(SIGKILL);
 }
 
+static void aborts(void)
+{
+    one_region();
+    abort();
+}
+
 static void forks(void)
 {
     one_region();
@@ -276,7 +282,7 @@ static const struct {
 } scenarios[] = {
     SCENARIO(imbalance),    SCENARIO(inner),           SCENARIO(tiny),    SCENARIO(contention),
     SCENARIO(tasks),        SCENARIO(everything),      SCENARIO(crowded), SCENARIO(library),
-    SCENARIO(one_region),   SCENARIO(killed),          SCENARIO(forks),
+    SCENARIO(one_region),   SCENARIO(killed),          SCENARIO(forks),   SCENARIO(aborts),
 #ifdef WITH_MPI
     SCENARIO(late_partner), SCENARIO(talking_threads), SCENARIO(paused),
 #endif
