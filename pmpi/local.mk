@@ -4,6 +4,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmpi/mpitrace.pc
 
 libmpitrace_la_SOURCES = \
+    pmpi/base/file.c \
+    pmpi/base/file.h \
     pmpi/base/quiet.c \
     pmpi/base/quiet.h \
     pmpi/base/say.c \

@@ -1,10 +1,10 @@
 #include "pmpi/record/clock.h"
 
+#include "pmpi/base/file.h"
 #include "pmpi/base/shared.h"
 #include "pmpi/base/table.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #if defined(__x86_64__)
@@ -18,16 +18,6 @@ APART uint64_t clock_ns(clockid_t id)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static size_t read_text(const char *path, char *text, size_t capacity)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t bytes = fd < 0 ? 0 : read(fd, text, capacity - 1);
-    if (fd >= 0)
-        close(fd);
-    text[bytes > 0 ? bytes : 0] = '\0';
-    return strlen(text);
-}
-
 static bool counter_is_sound(void)
 {
 #if defined(__x86_64__)
@@ -37,8 +27,8 @@ static bool counter_is_sound(void)
         return false;
     /* The kernel gives the TSC up when it finds the CPUs' counters apart. */
     char source[32];
-    read_text("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
-              sizeof source);
+    read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
+                    sizeof source);
     return strcmp(source, "tsc\n") == 0;
 #elif defined(__aarch64__)
     return true;
@@ -90,11 +80,11 @@ void clock_calibrate(struct clock *clock)
 uint64_t clock_domain(const struct clock *clock)
 {
     char text[128];
-    size_t bytes = read_text("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    size_t bytes = read_small_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
     uint64_t domain = hash_text(clock->counter, text, bytes);
     if (clock->counter)
         return domain;
-    bytes = read_text("/proc/self/timens_offsets", text, sizeof text);
+    bytes = read_small_file("/proc/self/timens_offsets", text, sizeof text);
     return hash_text(domain, text, bytes);
 }
 

@@ -1,9 +1,9 @@
 #include "pmpi/run/usage.h"
 
+#include "pmpi/base/file.h"
 #include "pmpi/record/recorder.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,11 +27,7 @@ static char *read_file(pid_t id, const char *name, char text[FILE_BYTES])
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%ld/%s", (long)id, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t bytes = fd < 0 ? 0 : read(fd, text, FILE_BYTES - 1);
-    if (fd >= 0)
-        close(fd);
-    text[bytes > 0 ? bytes : 0] = '\0';
+    read_small_file(path, text, FILE_BYTES);
     return text;
 }
 

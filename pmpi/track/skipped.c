@@ -10,7 +10,7 @@ struct hidden {
     int64_t count; /* negative after a cancellation that came too late, until that is made up */
 };
 
-static struct transfer channel_of(const struct transfer *transfer)
+static struct transfer counted_channel(const struct transfer *transfer)
 {
     bool message = transfer->kind != TRANSFER_COLLECTIVE;
     return (struct transfer){.kind = transfer->kind,
@@ -44,7 +44,7 @@ static void add(const struct transfer *channel, int change)
 
 bool skipped_count(struct transfer transfer)
 {
-    struct transfer channel = channel_of(&transfer);
+    struct transfer channel = counted_channel(&transfer);
     if (transfer.counted || transfer.outside || channel.kind > TRANSFER_COLLECTIVE ||
         is_wild(&channel))
         return transfer.counted;
@@ -54,7 +54,7 @@ bool skipped_count(struct transfer transfer)
 
 void skipped_uncount(struct transfer transfer)
 {
-    struct transfer channel = channel_of(&transfer);
+    struct transfer channel = counted_channel(&transfer);
     if (transfer.counted)
         add(&channel, -1);
 }
@@ -74,7 +74,7 @@ static void record(struct thread *thread, struct hidden *hidden)
 void skipped_record_before(struct thread *thread, struct transfer transfer)
 {
     struct skipped *skipped = &recorder.skipped;
-    struct transfer channel = channel_of(&transfer);
+    struct transfer channel = counted_channel(&transfer);
     lock_if_multiple(&skipped->lock);
     struct hidden *hidden = NULL;
     if (is_wild(&channel)) {

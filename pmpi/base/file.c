@@ -1,0 +1,15 @@
+#include "pmpi/base/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+size_t read_small_file(const char *path, char *text, size_t capacity)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t bytes = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0)
+        close(fd);
+    text[bytes > 0 ? bytes : 0] = '\0';
+    return strlen(text);
+}
