@@ -93,7 +93,7 @@ libanalyzer_la_SOURCES = \
     analyzer/trace/topics.h \
     analyzer/trace/trace.c \
     analyzer/trace/trace.h
-libanalyzer_la_LIBADD = $(OTF2_LIBS) $(JANSSON_LIBS) -lm
+libanalyzer_la_LIBADD = liblaunch.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm
 
 include analyzer/report/local.mk
 include analyzer/openmp/local.mk

@@ -72,7 +72,11 @@ libotf2out_la_SOURCES = \
     otf2out/unify/team.h
 libotf2out_la_LIBADD = $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -ldl
 
+noinst_LTLIBRARIES += liblaunch.la
+liblaunch_la_SOURCES = otf2out/recover/launch.c otf2out/recover/launch.h
+liblaunch_la_LIBADD = $(ZLIB_LIBS)
+
 bin_PROGRAMS += mpitrace-recover
 mpitrace_recover_SOURCES = otf2out/recover/main.c
-mpitrace_recover_LDADD = libotf2out.la
+mpitrace_recover_LDADD = libotf2out.la liblaunch.la
 dist_man_MANS += doc/mpitrace-recover.1

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "otf2out/recover/launch.h"
 
 enum { PIECE_BYTES = 1 << 30 }; /* MPI counts are ints */
 
@@ -15,25 +16,19 @@ static struct {
     int on_node;
 } team = {.size = 1, .on_node = 1};
 
-static bool is_one_of_several(void)
-{
-    static const char *const sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const char *size = getenv(sizes[i]);
-        if (size)
-            return strtol(size, NULL, 10) > 1;
-    }
-    return getenv("PMIX_RANK") != NULL; /* PMIx tells the size only to its clients */
-}
-
 void team_join(int *argc, char ***argv)
 {
-    if (!is_one_of_several())
+    int provided, size = 1;
+    team.joined = launch_is_shared();
+    if (team.joined) {
+        MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+        MPI_Comm_size(MPI_COMM_WORLD, &size);
+    }
+    if (size == 1)
+        launch_warn_if_unconnected();
+    if (size == 1 || !launch_has_one_command(*argc, *argv))
         return;
-    int provided;
-    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
-    team.joined = true;
-    MPI_Comm_size(MPI_COMM_WORLD, &team.size);
+    team.size = size;
     MPI_Comm_rank(MPI_COMM_WORLD, &team.self);
     MPI_Comm node;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);

@@ -3,6 +3,7 @@
 #include "otf2out/convert.h"
 #include "otf2out/format/journal.h"
 #include "otf2out/format/profile.h"
+#include "otf2out/recover/launch.h"
 #include "otf2out/support/text.h"
 
 #include <getopt.h>
@@ -100,18 +101,6 @@ static void find_directory(const char *given, char directory[PATH_MAX])
     }
 }
 
-/* Starting MPI takes long, and fails on many a login node. A batch script's own variables, such as
- * SLURM_PROCID, do not count: no launcher stands behind them. */
-static bool was_launched(void)
-{
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMI_ID", "PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        if (getenv(variables[i]))
-            return true;
-    return false;
-}
-
 static void print_lines(const char *lines)
 {
     while (*lines) {
@@ -175,10 +164,16 @@ int main(int argc, char **argv)
     /* A limit on file sizes is to be reported like a full disk. */
     (void)signal(SIGXFSZ, SIG_IGN);
     MPI_Comm team = MPI_COMM_NULL;
-    int rank = 0;
-    if (was_launched()) {
+    int rank = 0, size = 1;
+    bool shared = launch_is_shared();
+    if (shared) {
         /* By these names, a preloaded tracer does not trace its own recovery. */
         PMPI_Init(&argc, &argv);
+        PMPI_Comm_size(MPI_COMM_WORLD, &size);
+    }
+    if (size == 1) {
+        launch_warn_if_unconnected();
+    } else if (launch_has_one_command(argc, argv)) {
         team = MPI_COMM_WORLD;
         PMPI_Comm_rank(team, &rank);
     }
@@ -187,7 +182,7 @@ int main(int argc, char **argv)
     if (status == PROCEED)
         status = recover(&options, team, rank == 0);
     (void)fflush(stdout);
-    if (team != MPI_COMM_NULL)
+    if (shared)
         PMPI_Finalize();
     return status;
 }
