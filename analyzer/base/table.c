@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "analyzer/base/memory.h"
@@ -134,8 +135,9 @@ void table_take(struct table *table, struct table *other, size_t item_bytes)
     size_t used = table->count * item_bytes, more = other->count * item_bytes;
     void *end = table_extend(table, other->count, item_bytes);
     if (more && used % MAPPED_BYTES == 0 && is_in_own_pages(table) && is_in_own_pages(other)) {
-        if (mremap(other->data, other->capacity_bytes, in_whole_pages(more),
-                   MREMAP_MAYMOVE | MREMAP_FIXED, end) == MAP_FAILED)
+        /* UCX 1.13, which MPI may bring along, hooks mremap and loses its last argument. */
+        if (syscall(SYS_mremap, other->data, other->capacity_bytes, in_whole_pages(more),
+                    (long)(MREMAP_MAYMOVE | MREMAP_FIXED), end) == -1)
             give_up("cannot move a table: %s", strerror(errno));
         store.used_bytes -= other->capacity_bytes;
         *other = (struct table){0};

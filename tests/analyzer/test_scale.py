@@ -72,6 +72,14 @@ def test_large_tables_are_joined_whole(analyze):
     assert report["messages"]["matched"] == 4 * 70000 and report == analyze(path, "--threads", 1)
 
 
+@pytest.mark.mpi
+def test_pages_move_under_the_memory_hooks_of_mpi(analyze, build):
+    path = analyze.generate("pingpong", 4, 70000)
+    result = build.mpirun(2, build.stats, "--threads", 2, "--format", "json", path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert json.loads(result.stdout) == analyze(path, "--threads", 1)
+
+
 def test_thousands_of_pairs_of_ranks_are_listed_once_and_in_order(analyze):
     """More ranks than one digit of the sort, and more rows than a tally's index keeps."""
     report = analyze(analyze.generate("halo", 2100, 5), "--threads", 1)
