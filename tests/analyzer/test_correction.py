@@ -1,7 +1,7 @@
 """Taking the tracer's pauses and cost out again, and mending clocks."""
 import pytest
 
-from analyzer.figures import routine, us, waits_of
+from analyzer.figures import routine, us, waits_of, warnings_of
 from analyzer.simulation import Simulation
 from analyzer.traces import LARGE, Trace, collective, irecv, receive, received, send
 
@@ -161,6 +161,25 @@ def test_polls_that_span_a_partners_pause(analyze, polls, run_time, doubt):
     trace.finalize = False
     run = analyze(trace)["corrected"]["run"]
     assert us([run["wall_s"], run["wall_uncertainty_s"]]) == [run_time, doubt]
+
+
+def circular_polls():
+    """Each rank polls for a message that its neighbour sends only after its own polling."""
+    trace = Trace(3)
+    for rank in range(3):
+        trace[rank].pause(2, 8)
+        trace[rank].call("MPI_Irecv", 9, 10, irecv(1))
+        trace[rank].polls("MPI_Test", 10, 50, 400, 40)
+        trace[rank].call("MPI_Test", 50, 60, received(1, (rank - 1) % 3))
+        trace[rank].call("MPI_Send", 60, 61, send((rank + 1) % 3))
+    return trace
+
+
+def test_a_cycle_through_polling_loops_is_broken_with_a_warning(analyze):
+    report = analyze(circular_polls())
+    assert "contradict the order of the calls" in warnings_of(report)
+    assert us(routine(report["corrected"], "MPI_Send")["by_rank"]) == [1, 1, 1]
+    assert us(report["run"]["wall_s"]) == 61 and us(report["corrected"]["run"]["wall_s"]) <= 55
 
 
 def test_costs_and_estimated_pauses_carry_uncertainty(analyze):

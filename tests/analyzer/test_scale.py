@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from analyzer import test_hangs, test_waits
+from analyzer import test_correction, test_hangs, test_waits
 from analyzer.figures import routine
 from analyzer.simulation import Simulation
 from analyzer.traces import Trace
@@ -36,7 +36,8 @@ def random_program():
 
 @pytest.mark.mpi
 @pytest.mark.parametrize("make, processes", [
-    (every_wait, 3), (random_program, 2), (random_program, 3), (deadlock, 4)])
+    (every_wait, 3), (random_program, 2), (random_program, 3), (deadlock, 4),
+    (test_correction.circular_polls, 3)])
 def test_any_number_of_processes_gives_the_same_report(analyze, build, make, processes):
     path = analyze.write(make())
     result = build.mpirun(processes, build.stats, "--format", "json", path)
@@ -114,3 +115,11 @@ def test_tables_spill_to_a_temporary_file(analyze, build, tmp_path):
     report = analyze(folder, env=environment, **little)
     assert routine(report, "MPI_Send")["calls"] == 400000 and report == analyze(folder)
     assert list(spill.iterdir()) == []
+
+
+def test_threads_join_tables_of_which_some_have_spilled(analyze, build):
+    if build.settings["sanitizer"]:
+        pytest.skip("a sanitizer's shadow memory does not fit under a limit on the data segment")
+    folder = analyze.generate("pingpong", 6, 70000)
+    report = analyze(folder, "--threads", 3, **limited(resource.RLIMIT_DATA, 240 << 20))
+    assert report == analyze(folder, "--threads", 1)
