@@ -80,7 +80,8 @@ static void describe_ending(const struct rank_facts *facts, char *text, size_t c
     int detail = (int)facts->ending_detail;
     switch (facts->ending) {
     case ENDING_ABORT:
-        text_append(text, capacity, "called MPI_Abort with code %d\n", detail);
+        text_append(text, capacity, "ended by MPI_Abort or a fatal MPI error, with code %d\n",
+                    detail);
         break;
     case ENDING_EXIT:
         text_append(text, capacity, "exited without MPI_Finalize\n");

@@ -91,7 +91,7 @@ def test_each_ending_is_named(build, tmp_path):
                                          for journal, ending in zip(ring(6), endings)))
     assert archive.endings() == ["abort", "exit", "exit", "signal 11", "unknown", "finalize"]
     assert [line.split(";")[0] for line in archive.losses.splitlines()] == [
-        "mpitrace-recover: rank 0: called MPI_Abort with code 3",
+        "mpitrace-recover: rank 0: ended by MPI_Abort or a fatal MPI error, with code 3",
         "mpitrace-recover: ranks 1-2: exited without MPI_Finalize",
         "mpitrace-recover: rank 3: ended by signal 11",
         "mpitrace-recover: rank 4: killed, or unable to write"]
