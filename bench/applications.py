@@ -4,9 +4,11 @@ from __future__ import annotations
 import re
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from harness import Bench, median, print_table, verdict
+from call_cost import added_ns
+from harness import Bench, Figures, print_table, verdict
 
 
 @dataclass
@@ -31,27 +33,33 @@ def hpcc(bench: Bench) -> Application | None:
     return Application(["hpcc"], {"hpccinf.txt": text})
 
 
-def call_cost_s(bench: Bench) -> float:
-    command = [str(bench.compile("callcost.c")), "null"]
-    results = bench.interleave({"untraced": lambda: bench.run(command),
-                                "traced": lambda: bench.run(command, [bench.library])})
-    untraced, traced = (median(series["ns_per_call"]) for series in results.values())
-    return (traced - untraced) * 1e-9
+def cost_ns(bench: Bench, kernel: str, iterations: int) -> Figures:
+    command = [str(bench.compile("callcost.c")), kernel, str(iterations)]
+    preloads = {"untraced": [], "floor": [bench.compile("floor.c", shared=True)],
+                "trace": [bench.library]}
+    return added_ns(bench.interleave({name: partial(bench.run, command, preload)
+                                      for name, preload in preloads.items()}))
 
 
 def run(bench: Bench) -> None:
-    cost_s = call_cost_s(bench)
-    rows = [["application", "calls per rank", "run, s", "journal bytes per call", "slower by, %"]]
+    poll_ns, other_ns = cost_ns(bench, "poll", 10000000), cost_ns(bench, "halo", 1000000)
+    rows = [["application", "calls per rank", "empty polls", "corrected run, s",
+             "journal bytes per call", "the floor, %", "slower by, %"]]
     for name, application in {"LAMMPS melt": lammps(bench, 250), "hpcc": hpcc(bench)}.items():
         if not application:
-            rows.append([name, "skipped: not installed for this MPI", "", "", ""])
+            rows.append([name, "skipped: not installed for this MPI", *[""] * 5])
             continue
         bench.run(application.command, [bench.library], inputs=application.inputs,
                   environment={"MPITRACE_KEEP_JOURNAL": "on"})
         report = bench.stats()
-        calls = sum(row["calls"] for row in report["routines"])
-        per_rank, wall_s = calls / report["run"]["ranks"], report["run"]["wall_s"]
-        rows.append([name, f"{per_rank:.0f}", f"{wall_s:.2f}",
-                     verdict(sum(bench.journal_bytes()) / calls, 16),
-                     verdict(100 * per_rank * cost_s / wall_s, 1)])
-    print_table(f"Applications: calls x {cost_s * 1e9:.0f} ns / run time", rows)
+        ranks, wall_s = report["run"]["ranks"], report["corrected"]["run"]["wall_s"]
+        calls, polls = (sum(row[key] for row in report["routines"]) / ranks
+                        for key in ("calls", "empty_polls"))
+        floor, trace = (100e-9 * (polls * poll_ns[tool] + (calls - polls) * other_ns[tool]) / wall_s
+                        for tool in ("floor", "trace"))
+        rows.append([name, f"{calls:.0f}", f"{polls:.0f}", f"{wall_s:.2f}",
+                     verdict(sum(bench.journal_bytes()) / ranks / calls, 16), f"{floor:.2g}",
+                     verdict(trace, 1)])
+    print_table(f"Applications: calls x cost / run time, at {poll_ns['trace']:.0f} ns per empty "
+                f"poll (floor {poll_ns['floor']:.0f}) and {other_ns['trace']:.0f} per other call",
+                rows)

@@ -7,10 +7,12 @@ import subprocess
 from functools import partial
 from typing import Callable
 
-from harness import Bench, Figures, Series, median, print_table, spread, verdict
+from harness import (Bench, Figures, Series, differences, median, print_table, ratio, spread,
+                     verdict)
 
-# Kernel: iterations, for about two million calls on each rank.
-KERNELS = {"null": 2000000, "pingpong": 1000000, "halo": 666666, "allreduce": 2000000}
+# Kernel: iterations, for several rounds of the flusher.
+KERNELS = {"null": 20000000, "pingpong": 2000000, "halo": 2000000, "allreduce": 2000000}
+MOST_PRINTED = 8000000  # iterations that otf2-print is asked to list
 
 
 def variants_of(bench: Bench, kernel: str) -> dict[str, Callable[[], Figures]]:
@@ -28,14 +30,20 @@ def variants_of(bench: Bench, kernel: str) -> dict[str, Callable[[], Figures]]:
     return variants
 
 
+def added_ns(results: dict[str, Series]) -> Figures:
+    return {name: median(differences(series["ns_per_call"], results["untraced"]["ns_per_call"]))
+            for name, series in results.items()}
+
+
 def ratios(kernel: str, results: dict[str, Series], added: Figures) -> list[list[str]]:
     rows = []
     if kernel == "null":
-        rows += [["null: trace / floor", verdict(added["trace"] / added["floor"], 2)],
-                 ["null: profile / floor", verdict(added["profile"] / added["floor"], 1.5)]]
+        rows += [["null: trace / floor", verdict(ratio(added["trace"], added["floor"]), 2)],
+                 ["null: profile / floor", verdict(ratio(added["profile"], added["floor"]), 1.5)]]
     if "EZTrace" in results:
         whole = median(results["trace"]["process_s"]) / median(results["EZTrace"]["process_s"])
-        rows += [[f"{kernel}: trace / EZTrace", verdict(added["trace"] / added["EZTrace"], 0.2)],
+        rows += [[f"{kernel}: trace / EZTrace",
+                  verdict(ratio(added["trace"], added["EZTrace"]), 0.2)],
                  [f"{kernel}: whole process / EZTrace's", verdict(whole, 1)]]
     return rows
 
@@ -45,8 +53,7 @@ def run(bench: Bench) -> None:
     targets = [] if shutil.which("eztrace") else [["EZTrace", "skipped: it is not installed"]]
     for kernel in KERNELS:
         results = bench.interleave(variants_of(bench, kernel))
-        untraced = median(results["untraced"]["ns_per_call"])
-        added = {name: median(series["ns_per_call"]) - untraced for name, series in results.items()}
+        added = added_ns(results)
         rows += [[kernel, name, spread(series["ns_per_call"]), f"{added[name]:.0f}",
                   spread(series["process_s"], 2)] for name, series in results.items()]
         targets += ratios(kernel, results, added)
@@ -67,12 +74,15 @@ def flusher_pauses_us(bench: Bench) -> list[float]:
 
 
 def run_journal(bench: Bench) -> None:
-    rows = [["kernel", "journal bytes per call", "flusher's pauses", "99% are under, us"]]
+    rows = [["kernel", "journal bytes per call", "flusher's pauses", "99% are under, us",
+             "stalls over 200 us that the program sees", "untraced"]]
     for kernel, iterations in KERNELS.items():
-        bench.run([bench.compile("callcost.c"), kernel, str(iterations)], [bench.library],
-                  environment={"MPITRACE_KEEP_JOURNAL": "on"})
+        command = [str(bench.compile("callcost.c")), kernel, str(min(iterations, MOST_PRINTED))]
+        untraced = bench.run(command)
+        traced = bench.run(command, [bench.library], environment={"MPITRACE_KEEP_JOURNAL": "on"})
         calls = sum(row["calls"] for row in bench.stats()["routines"])
         pauses = flusher_pauses_us(bench)
         rows.append([kernel, verdict(sum(bench.journal_bytes()) / calls, 16), str(len(pauses)),
-                     verdict(pauses[len(pauses) * 99 // 100], 150) if pauses else "-"])
+                     verdict(pauses[len(pauses) * 99 // 100], 150) if pauses else "-",
+                     f"{traced['stalls']:.0f}", f"{untraced['stalls']:.0f}"])
     print_table("The journal and the flusher", rows)

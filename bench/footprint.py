@@ -1,16 +1,19 @@
 """What the tracer adds to MPI_Init and MPI_Finalize, and to a long run's memory."""
 from __future__ import annotations
 
+import math
 from functools import partial
 
 from harness import Bench, median, print_table, spread, verdict
+
+RANKS = 2, 4, 16, 64
 
 
 def run_ends(bench: Bench) -> None:
     command = [str(bench.compile("callcost.c")), "null", "0"]
     ends = bench.compile("ends.c", shared=True)
     rows = [["ranks", "untraced, ms", "traced, ms", "added, ms", "added per rank sharing a CPU"]]
-    for ranks in (2, 4, 16, 64):
+    for ranks in RANKS:
         results = bench.interleave({
             "untraced": partial(bench.run, command, [ends], ranks),
             "traced": partial(bench.run, command, [ends, bench.library], ranks)})
@@ -22,6 +25,22 @@ def run_ends(bench: Bench) -> None:
                      verdict(added, 50) if ranks == 2 else f"{added:.0f}",
                      f"{added / max(1, ranks / bench.cpus):.0f}"])
     print_table("MPI_Init plus MPI_Finalize of an empty program", rows)
+
+
+def run_scaling(bench: Bench) -> None:
+    command = [str(bench.compile("callcost.c")), "null", "0"]
+    counter = bench.compile("messages.c", shared=True)
+    rows = [["ranks", "most on a rank", "times that on 2 ranks", "bytes: median rank", "rank 0"]]
+    most: dict[int, float] = {}
+    for ranks in RANKS:
+        figures = bench.run(command, [counter, bench.library], ranks)
+        operations, moved = ([figures[f"{name}{rank}"] for rank in range(ranks)]
+                             for name in ("operations", "bytes"))
+        most[ranks] = max(operations)
+        rows.append([str(ranks), f"{most[ranks]:.0f}",
+                     verdict(most[ranks] / most[2], math.log2(ranks)) if ranks > 2 else "",
+                     f"{median(moved):.0f}", f"{moved[0]:.0f}"])
+    print_table("The tracer's own messages and collectives, against log2(ranks)", rows)
 
 
 def run_memory(bench: Bench) -> None:

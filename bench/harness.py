@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 import shutil
@@ -20,13 +21,23 @@ Figures = dict[str, float]
 Series = dict[str, list[float]]
 
 
+def product_of(settings: Mapping[str, str]) -> str:
+    if settings.get("MPITRACE_MODE") == "profile":
+        return "profile.json"
+    return "journal/*" if settings.get("MPITRACE_CONVERT") == "later" else "trace.otf2"
+
+
 class Bench:
     def __init__(self, build: Path, scratch: Path, repeats: int, peers: list[Path]) -> None:
         settings = dict(re.findall(r"(?m)^(\w+) = (.*)$", (build / "tests/build.ini").read_text()))
         self.flavour, self.mpicc, self.mpiexec = (
             settings[name] for name in ("flavour", "mpicc", "mpiexec"))
         self.build, self.scratch, self.repeats, self.peers = build, scratch, repeats, peers
+        # The targets are for two cores: with more, the flusher and the analyzer would spread out.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
         self.cpus = len(os.sched_getaffinity(0))
+        for name in [name for name in os.environ if name.startswith("MPITRACE_")]:
+            del os.environ[name]
         self.library = build / ".libs/libmpitrace.so"
         self.work = scratch / "work"
         self.directory = self.work / "out"
@@ -62,8 +73,10 @@ class Bench:
                              cwd=self.work, env=variables, stdin=subprocess.DEVNULL,
                              capture_output=True, text=True)
         figures = {"process_s": time.monotonic() - started}
-        if job.returncode:
+        if job.returncode or "cannot be preloaded" in job.stderr:
             raise SystemExit(f"{command[0]} failed:\n{job.stdout}{job.stderr}")
+        if self.library in preload and not any(self.directory.glob(product_of(environment))):
+            raise SystemExit(f"{command[0]} was not recorded:\n{job.stderr}")
         for line in job.stdout.splitlines():
             found = dict(re.findall(r"(\w+)=(\d+(?:\.\d+)?)\b", line))
             rank = found.pop("rank", "")
@@ -105,8 +118,13 @@ def spread(values: Sequence[float], digits: int = 0) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f}-{max(values):.{digits}f})"
 
 
+def ratio(cost: float, baseline: float) -> float:
+    return cost / baseline if baseline > 0 else math.nan
+
+
 def verdict(value: float, target: float) -> str:
-    return f"{value:.3g} (target {target:g}: {'met' if value <= target else 'MISSED'})"
+    outcome = "MISSED" if value > target else "met" if value >= 0 else "lost in the noise"
+    return f"{value:.3g} (target {target:g}: {outcome})"
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:

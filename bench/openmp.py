@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
     subprocess.run(["clang", "-O2", "-shared", "-fPIC", ROOT / "bench/programs/ompt_floor.c", "-o",
                     floor], check=True)
     preloads = {"untraced": "", "floor": str(floor), "traced": str(bench.library)}
-    threads = min(bench.cpus, 8)
+    threads = bench.cpus
     rows = [["construct", "threads", "untraced", "the floor adds", "a trace adds", "",
              "journal bytes"]]
     for kernel, construct in KERNELS.items():

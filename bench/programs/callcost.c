@@ -1,6 +1,6 @@
 /* What a tracer adds to an MPI call, as the application sees it.
  *
- *   mpirun -n 2 ./callcost null|pingpong|halo|allreduce [iterations]
+ *   mpirun -n 2 ./callcost null|pingpong|halo|allreduce|poll [iterations]
  *
  * Rank 0 prints the mean time of one MPI call, and the batches of 32 iterations
  * that took over 200 us: their number, their sum and the longest.
@@ -14,6 +14,7 @@
 
 static int rank, peer;
 static double out, in;
+static MPI_Request pending = MPI_REQUEST_NULL;
 
 static void null_send(void)
 {
@@ -43,15 +44,19 @@ static void allreduce(void)
     MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
+/* Of a receive that is never matched. */
+static void empty_poll(void)
+{
+    int index, done;
+    MPI_Testany(1, &pending, &index, &done, MPI_STATUS_IGNORE);
+}
+
 static const struct kernel {
     const char *name;
     void (*step)(void);
     int calls;
-} kernels[] = {{"null", null_send, 1},
-               {"pingpong", pingpong, 2},
-               {"halo", halo, 3},
-               {"allreduce", allreduce, 1},
-               {NULL, NULL, 0}};
+} kernels[] = {{"null", null_send, 1},      {"pingpong", pingpong, 2}, {"halo", halo, 3},
+               {"allreduce", allreduce, 1}, {"poll", empty_poll, 1},   {NULL, NULL, 0}};
 
 int main(int argc, char **argv)
 {
@@ -68,6 +73,8 @@ int main(int argc, char **argv)
     long batches = (argc > 2 ? strtol(argv[2], NULL, 10) : 2000000) / BATCH, stalls = 0;
     double stalled = 0, longest = 0;
 
+    if (kernel->step == empty_poll)
+        MPI_Irecv(&in, 1, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &pending);
     MPI_Barrier(MPI_COMM_WORLD);
     double start = now(), last = start;
     for (long b = 0; b < batches; b++) {
@@ -84,6 +91,10 @@ int main(int argc, char **argv)
         printf("%s ns_per_call=%.1f stalls=%ld stalled_ms=%.1f longest_ms=%.2f\n", kernel->name,
                1e9 * (last - start) / (double)(batches * BATCH * kernel->calls), stalls,
                1e3 * stalled, 1e3 * longest);
+    if (pending != MPI_REQUEST_NULL) {
+        MPI_Cancel(&pending);
+        MPI_Request_free(&pending);
+    }
     MPI_Finalize();
     return 0;
 }

@@ -3,12 +3,9 @@
  * LD_PRELOAD, so that it times a tracer's wrappers too. */
 #include "work.h"
 
-#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <sys/resource.h>
-
-#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 static double init_s, started;
 

@@ -44,5 +44,6 @@ TIMED(MPI_Isend, (const void *b, int n, MPI_Datatype t, int p, int g, MPI_Comm c
 TIMED(MPI_Irecv, (void *b, int n, MPI_Datatype t, int p, int g, MPI_Comm c, MPI_Request *r),
       (b, n, t, p, g, c, r))
 TIMED(MPI_Waitall, (int n, MPI_Request r[], MPI_Status s[]), (n, r, s))
+TIMED(MPI_Testany, (int n, MPI_Request r[], int *i, int *f, MPI_Status *s), (n, r, i, f, s))
 TIMED(MPI_Allreduce, (const void *b, void *d, int n, MPI_Datatype t, MPI_Op o, MPI_Comm c),
       (b, d, n, t, o, c))

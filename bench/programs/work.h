@@ -2,8 +2,11 @@
 #ifndef MPITRACE_BENCH_WORK_H
 #define MPITRACE_BENCH_WORK_H
 
+#include <dlfcn.h>
 #include <stdint.h>
 #include <time.h>
+
+#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 static inline double now(void)
 {
