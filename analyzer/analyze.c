@@ -96,6 +96,7 @@ struct study {
     struct timeline mended, corrected, cautious;
     const struct timeline *base; /* the measured one or, if its clocks disagree, the mended one */
     struct typical_table *typical;
+    struct view *corrected_view;
     struct measurement of_measured, of_corrected, of_cautious;
     struct span ideal_wall, corrected_ideal_wall;
     uint64_t dropped_dependencies;
@@ -130,8 +131,8 @@ static void do_job(void *context, unsigned worker, uint32_t job)
     struct study *study = context;
     const struct trace *trace = study->trace;
     if (job == MEASURE_MEASURED) {
-        study->of_measured = measure_timeline(
-            trace, &trace->measured, study->measures_in_detail ? DEPTH_CAUSES : DEPTH_WAITS);
+        study->of_measured = measure_finish(measure_begin(
+            trace, &trace->measured, study->measures_in_detail ? DEPTH_CAUSES : DEPTH_WAITS));
     } else if (job == IDEALISE_MEASURED && study->measures_in_detail) {
         study->ideal_wall = ideal_wall_of(trace, study->base, &study->dropped_dependencies);
     } else if (!study->must_correct) {
@@ -141,9 +142,9 @@ static void do_job(void *context, unsigned worker, uint32_t job)
     } else if (job == REPLAY_CAUTIOUS) {
         study->cautious = replay_corrected(trace, study->base, study->typical, true);
     } else if (job == MEASURE_CORRECTED) {
-        study->of_corrected = measure_timeline(trace, &study->corrected, DEPTH_CAUSES);
+        study->of_corrected = measure_finish(study->corrected_view);
     } else if (job == MEASURE_CAUTIOUS) {
-        study->of_cautious = measure_timeline(trace, &study->cautious, DEPTH_TOTALS);
+        study->of_cautious = measure_finish(measure_begin(trace, &study->cautious, DEPTH_TOTALS));
         timeline_free(&study->cautious);
     } else if (job == IDEALISE_CORRECTED) {
         study->corrected_ideal_wall = ideal_wall_of(trace, &study->corrected, NULL);
@@ -167,6 +168,9 @@ static void study_timelines(struct study *study, bool must_mend)
     unsigned side_by_side = team_size() == 1 ? trace->workers : 1;
     workers_run(side_by_side, 0, MEASURE_CORRECTED, do_job, study);
     trace_progress(trace, "measuring", 0.8);
+    /* Alone, so that the other jobs are left to run beside its second half. */
+    if (study->must_correct)
+        study->corrected_view = measure_begin(trace, &study->corrected, DEPTH_CAUSES);
     workers_run(side_by_side, MEASURE_CORRECTED, JOBS, do_job, study);
     free(study->typical);
     timeline_free(&study->mended);

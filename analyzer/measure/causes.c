@@ -30,18 +30,11 @@ struct cursor {
 
 struct tracing {
     struct view *view;
-    struct cursor *cursors; /* by location */
+    struct cursor *cursors;        /* by location */
+    struct tally_hint *cause_rows; /* by rank */
     index_table ready;
     struct mail mail;
 };
-
-/* NONE for this one. */
-static uint32_t other_process_of(const struct trace *trace, struct origin origin)
-{
-    if (origin.location >= trace->first_location && origin.location < trace->end_location)
-        return NONE;
-    return process_of_rank(trace, rank_of_location(trace, origin.location));
-}
 
 /* Under a clock violation the late call lies after the wait, and cannot be followed backwards. */
 static bool can_follow(const struct view *view, uint32_t call)
@@ -79,12 +72,13 @@ static void give_notices(struct view *view)
     mail_close(&mail);
 }
 
-static void charge(struct view *view, uint32_t rank, struct part part, uint64_t direct,
+static void charge(struct tracing *tracing, uint32_t rank, struct part part, uint64_t direct,
                    uint64_t total)
 {
     if (total == 0)
         return;
-    struct row *row = TALLY(view->tallies, TOPIC_CAUSE, rank, part.site, part.in_call);
+    struct row *row = TALLY_AGAIN(tracing->view->tallies, &tracing->cause_rows[rank], TOPIC_CAUSE,
+                                  rank, part.site, part.in_call);
     row->sum[0] += direct;
     row->sum[1] += total;
 }
@@ -134,7 +128,7 @@ static void take_blame(struct tracing *tracing, const struct blame *blame)
         kept -= passed;
         kept_own -= passed_own < kept_own ? passed_own : kept_own;
     }
-    charge(view, place->rank,
+    charge(tracing, place->rank,
            largest_excess(&interval, &blame->interval, (struct part){place->site, false, 0}),
            kept_own < kept ? kept_own : kept, kept);
     if (earlier.count)
@@ -162,7 +156,7 @@ static void hand_on(struct tracing *tracing, uint32_t call)
         row_note_peak(row, wait->chain + 1, 0);
     }
     if (!can_follow(view, call)) {
-        charge(view, rank_of_location(trace, late.location), (struct part){late.site, false, 0},
+        charge(tracing, rank_of_location(trace, late.location), (struct part){late.site, false, 0},
                counted, counted + wait->inherited);
         return;
     }
@@ -230,6 +224,7 @@ void measure_causes(struct view *view)
     struct tracing tracing = {
         .view = view,
         .cursors = allocate(trace->definitions.locations.count, sizeof(struct cursor)),
+        .cause_rows = allocate(trace->definitions.ranks.count, sizeof(struct tally_hint)),
         .mail = mail_open(sizeof(struct blame))};
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         if (trace->threads[location].called_mpi) {
@@ -243,5 +238,6 @@ void measure_causes(struct view *view)
     } while (exchange_blame(&tracing) || break_cycles(&tracing));
     mail_close(&tracing.mail);
     TABLE_FREE(&tracing.ready);
+    free(tracing.cause_rows);
     free(tracing.cursors);
 }

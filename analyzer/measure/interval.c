@@ -31,7 +31,7 @@ static bool was_contact(const struct view *view, uint32_t call, uint32_t partner
 }
 
 /* Goes back to `start`, or to a contact with the partner unless that is NONE. */
-static inline void look_back(const struct view *view, uint32_t call, ticks start, uint32_t partner,
+ALWAYS_INLINE void look_back(const struct view *view, uint32_t call, ticks start, uint32_t partner,
                              struct interval *interval, struct earlier_waits *waits)
 {
     const struct trace *trace = view->trace;

@@ -60,34 +60,41 @@ struct span measure_wall(const struct trace *trace, const struct timeline *timel
     return wall.enter <= wall.leave ? wall : (struct span){trace->start, trace->start};
 }
 
-struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
-                                    enum depth depth)
+struct view *measure_begin(const struct trace *trace, const struct timeline *timeline,
+                           enum depth depth)
 {
-    bool with_causes = depth == DEPTH_CAUSES;
-    struct view view = {.trace = trace,
-                        .timeline = timeline,
-                        .depth = depth,
-                        .windows =
-                            allocate(trace->definitions.locations.count, sizeof(struct span)),
-                        .tallies = allocate(trace->workers, sizeof(struct tally))};
+    struct view *view = allocate(1, sizeof *view);
+    *view =
+        (struct view){.trace = trace,
+                      .timeline = timeline,
+                      .depth = depth,
+                      .windows = allocate(trace->definitions.locations.count, sizeof(struct span)),
+                      .tallies = allocate(trace->workers, sizeof(struct tally))};
     for (uint32_t location = trace->first_location; location < trace->end_location; location++)
-        view.windows[location] = window_of(trace, timeline, location);
-    TABLE_EXTEND(&view.sums, trace->places.count);
-    if (with_causes)
-        TABLE_EXTEND(&view.waits, trace->call_count);
+        view->windows[location] = window_of(trace, timeline, location);
+    TABLE_EXTEND(&view->sums, trace->places.count);
+    if (depth == DEPTH_CAUSES)
+        TABLE_EXTEND(&view->waits, trace->call_count);
+    workers_run(trace->workers, trace->first_rank, trace->end_rank, measure_rank, view);
+    TABLE_FREE(&view->sums);
+    return view;
+}
 
-    workers_run(trace->workers, trace->first_rank, trace->end_rank, measure_rank, &view);
-    TABLE_FREE(&view.sums);
+struct measurement measure_finish(struct view *view)
+{
+    const struct trace *trace = view->trace;
+    bool with_causes = view->depth == DEPTH_CAUSES;
     if (with_causes) {
-        measure_causes(&view);
-        measure_critical_path(&view);
+        measure_causes(view);
+        measure_critical_path(view);
     }
-    TABLE_FREE(&view.waits);
+    TABLE_FREE(&view->waits);
 
-    struct measurement measurement = {.rows = tally_collect(view.tallies, trace->workers),
-                                      .wall = measure_wall(trace, timeline),
+    struct measurement measurement = {.rows = tally_collect(view->tallies, trace->workers),
+                                      .wall = measure_wall(trace, view->timeline),
                                       .has_causes = with_causes};
-    free(view.tallies);
-    free(view.windows);
+    free(view->tallies);
+    free(view->windows);
+    free(view);
     return measurement;
 }

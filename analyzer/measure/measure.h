@@ -23,8 +23,10 @@ struct measurement {
     bool has_causes;
 };
 
-struct measurement measure_timeline(const struct trace *trace, const struct timeline *timeline,
-                                    enum depth depth);
+/* The first half runs on all workers, and the second, which follows the causes, on one thread. */
+struct view *measure_begin(const struct trace *trace, const struct timeline *timeline,
+                           enum depth depth);
+struct measurement measure_finish(struct view *view);
 /* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
 struct span measure_wall(const struct trace *trace, const struct timeline *timeline);
 

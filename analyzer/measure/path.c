@@ -95,8 +95,8 @@ void measure_critical_path(struct view *view)
             call = NONE;
             if (next.location == NONE)
                 break;
-            uint32_t process = process_of_rank(trace, rank_of_location(trace, next.location));
-            if (process == team_self())
+            uint32_t process = other_process_of(trace, next);
+            if (process == NONE)
                 call = next.call;
             else
                 *MAIL_POST(&mail, process, uint32_t) = next.call;

@@ -60,6 +60,14 @@ ALWAYS_INLINE ticks time_within(const struct trace *trace, const struct timeline
                               ((double)part / (double)(span.leave - span.enter)));
 }
 
+/* The process that holds a call, or NONE if this one does. */
+static inline uint32_t other_process_of(const struct trace *trace, struct origin origin)
+{
+    if (origin.location >= trace->first_location && origin.location < trace->end_location)
+        return NONE;
+    return process_of_rank(trace, rank_of_location(trace, origin.location));
+}
+
 static inline struct span intersection_of(struct span a, struct span b)
 {
     return (struct span){later_of(a.enter, b.enter), earlier_of(a.leave, b.leave)};
