@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import Bench, Figures, median, print_table, spread, verdict
 
 EVENTS_PER_STEP = {"pingpong": 6, "halo": 22}  # of one rank
+SHORT_RUNS = 5  # for each repeat: a second of noise can double one
 
 
 def timed(*command: str | Path, limit: str = "") -> Figures:
@@ -36,13 +37,15 @@ def run(bench: Bench) -> None:
     results = bench.interleave({
         "otf2-print --silent": partial(timed, "otf2-print", "--silent",
                                        bench.directory / "trace.otf2"),
-        "mpitrace-stats": partial(timed, bench.build / "mpitrace-stats", bench.directory)})
-    decoding = median(results["otf2-print --silent"]["wall_s"])
+        "mpitrace-stats": partial(timed, bench.build / "mpitrace-stats", bench.directory)},
+        bench.repeats * SHORT_RUNS)
+    decoding, analysing = (series["wall_s"] for series in results.values())
+    ratios = [ours / theirs for ours, theirs in zip(analysing, decoding)]
     print_table(f"A real ping-pong of {bench.stats()['run']['events']:,} events", [
-        ["", "seconds", "CPU seconds", "times decoding"],
-        *([name, spread(series["wall_s"], 2), spread(series["cpu_s"], 2),
-           verdict(median(series["wall_s"]) / decoding, 1.5) if name == "mpitrace-stats" else ""]
-          for name, series in results.items())])
+        ["", "seconds", "CPU seconds"],
+        *([name, spread(series["wall_s"], 2), spread(series["cpu_s"], 2)]
+          for name, series in results.items()),
+        ["ratio, round by round", spread(ratios, 2), verdict(median(ratios), 1.5)]])
 
 
 def run_growth(bench: Bench) -> None:
