@@ -5,10 +5,12 @@
 static void put_unfinished(struct stream *stream, const struct awaited *awaited, uint32_t site)
 {
     uint32_t count = PEEK(awaited->site) == site ? ACQUIRE(awaited->count) : 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        int32_t peer = PEEK(awaited->channels[i].peer);
         STREAM_ITEM(stream, ITEM_AWAITING, PEEK(awaited->channels[i].operation),
-                    PEEK(awaited->channels[i].comm), PEEK(awaited->channels[i].peer_plus_1),
-                    PEEK(awaited->channels[i].tag_plus_1));
+                    PEEK(awaited->channels[i].comm), peer < 0 ? 0 : (uint32_t)peer + 1,
+                    (uint32_t)PEEK(awaited->channels[i].tag) + 1);
+    }
     STREAM_ITEM(stream, ITEM_UNFINISHED);
 }
 

@@ -13,20 +13,42 @@ HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?"
 
 NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path", "status"}
 
-WRAPPER = """
+UNDEFINE = """
 #undef {name}
 #undef P{name}
-EXPORT {hot}{result} {name}({parameters})
-{{
-    struct call call;
-    if (!call_begin(&call, ROUTINE_{name}, CALLER))
-        return P{name}({plain});
+"""
+
+BODY = """\
 {before}    {result} result = P{name}({passed});
     call_end(&call);
 {after}    call_finish(&call);
     return result;
 }}
 """
+
+WRAPPER = UNDEFINE + """\
+EXPORT {result} {name}({parameters})
+{{
+    struct call call;
+    if (!call_begin(&call, ROUTINE_{name}, CALLER))
+        return P{name}({plain});
+""" + BODY
+
+# In the second copy the compiler knows what becomes of the call, and keeps it in registers.
+HOT_WRAPPER = UNDEFINE + """\
+static APART HOT {result} unusual_{name}({parameters_and_caller})
+{{
+    struct call call;
+    if (!call_begin(&call, ROUTINE_{name}, caller))
+        return P{name}({plain});
+""" + BODY + """
+EXPORT HOT {result} {name}({parameters})
+{{
+    struct call call;
+    char frame;
+    if (!call_begin_if_usual(&call, ROUTINE_{name}, CALLER, &frame))
+        return unusual_{name}({plain_and_caller});
+""" + BODY
 
 
 @dataclass
@@ -76,11 +98,12 @@ def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
         after = f"    {name}_after(&call, &arguments, {outcome(fields)});\n" if hook.after else ""
     declared = [f"{parameter.type} a{i}{parameter.suffix}"
                 for i, parameter in enumerate(routine.prototype.parameters)]
-    return WRAPPER.format(
+    plain = [f"a{i}" for i in range(len(fields))]
+    return (HOT_WRAPPER if HOT.fullmatch(routine.name) else WRAPPER).format(
         name=routine.name, result=routine.prototype.result, before=before, after=after,
-        hot="HOT " if HOT.fullmatch(routine.name) else "",
         parameters=", ".join(declared) or "void",
-        plain=", ".join(f"a{i}" for i in range(len(fields))),
+        parameters_and_caller=", ".join([*declared, "const void *caller"]),
+        plain=", ".join(plain), plain_and_caller=", ".join([*plain, "CALLER"]),
         # A hook may put its own status in place of an ignored one.
         passed=", ".join("arguments.status" if field == "status" else f"a{i}"
                          for i, field in enumerate(fields)))

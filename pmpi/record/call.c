@@ -6,9 +6,8 @@
 #include <stdlib.h>
 
 ALWAYS_INLINE void push(struct call *call, struct thread *thread, unsigned depth, unsigned routine,
-                        const struct caller *caller, uint64_t now)
+                        struct caller known, uint64_t now, const void *stack)
 {
-    struct caller known = *caller;
     *call = (struct call){.thread = thread,
                           .open = &thread->calls[depth],
                           .totals = known.totals,
@@ -22,7 +21,7 @@ ALWAYS_INLINE void push(struct call *call, struct thread *thread, unsigned depth
     SHARE(open->site, known.site);
     SHARE(open->pending, known.keep == KEEP_EVENTS);
     open->opened = false;
-    open->stack = call;
+    open->stack = stack;
     PUBLISH(thread->depth, depth + 1);
 }
 
@@ -55,8 +54,15 @@ static APART bool begin_slowly(struct call *call, unsigned routine, const void *
     errno = saved_errno;
     if (caller.keep == KEEP_NOTHING || thread->depth == MAX_CALL_DEPTH)
         return false;
-    push(call, thread, thread->depth, routine, &caller, now_ticks());
+    push(call, thread, thread->depth, routine, caller, now_ticks(), call);
     return true;
+}
+
+ALWAYS_INLINE bool is_known(const struct thread *thread, const struct recent_caller *recent,
+                            unsigned routine, const void *return_address)
+{
+    return recent->return_address == return_address && recent->routine == routine &&
+           thread->depth == 0;
 }
 
 bool call_begin(struct call *call, unsigned routine, const void *return_address)
@@ -66,10 +72,28 @@ bool call_begin(struct call *call, unsigned routine, const void *return_address)
         return begin_slowly(call, routine, return_address);
     uint64_t now = now_ticks();
     const struct recent_caller *recent = callers_recent(&thread->callers, return_address);
-    if (RARELY(recent->return_address != return_address || recent->routine != routine ||
-               thread->depth > 0 || now >= PEEK(thread->review_ticks)))
+    if (RARELY(!is_known(thread, recent, routine, return_address) ||
+               now >= PEEK(thread->review_ticks)))
         return begin_slowly(call, routine, return_address);
-    push(call, thread, 0, routine, &recent->caller, now);
+    push(call, thread, 0, routine, recent->caller, now, call);
+    return true;
+}
+
+bool call_begin_if_usual(struct call *call, unsigned routine, const void *return_address,
+                         void *frame)
+{
+    struct thread *thread = this_thread;
+    if (RARELY(!thread))
+        return false;
+    const struct recent_caller *recent = callers_recent(&thread->callers, return_address);
+    if (RARELY(recent->caller.keep != KEEP_EVENTS ||
+               !is_known(thread, recent, routine, return_address)))
+        return false;
+    uint64_t now = now_ticks();
+    if (RARELY(now >= PEEK(thread->review_ticks)))
+        return false;
+    push(call, thread, 0, routine,
+         (struct caller){.site = recent->caller.site, .keep = KEEP_EVENTS}, now, frame);
     return true;
 }
 
@@ -101,16 +125,17 @@ void call_abandon_from(struct thread *thread, unsigned depth)
     }
 }
 
-static COLD void write_unusual(struct call *call)
+/* Is not given the call, which could then not stay in registers. */
+static COLD void write_unusual(struct thread *thread, struct open_call *open, uint32_t site,
+                               uint64_t enter_ticks, uint64_t leave_ticks)
 {
-    struct thread *thread = call->thread;
     polls_flush(&thread->polls, &thread->stream);
-    if (!call->open->opened) {
-        stream_call(&thread->stream, call->site, call->enter_ticks, call->leave_ticks);
+    if (!open->opened) {
+        stream_call(&thread->stream, site, enter_ticks, leave_ticks);
         return;
     }
-    call->open->opened = false;
-    uint64_t gap = stream_gap(&thread->stream, call->leave_ticks);
+    open->opened = false;
+    uint64_t gap = stream_gap(&thread->stream, leave_ticks);
     STREAM_ITEM(&thread->stream, ITEM_CLOSE, gap);
 }
 
@@ -119,7 +144,7 @@ ALWAYS_INLINE void write_call(struct call *call)
     struct thread *thread = call->thread;
     call->written = true;
     if (RARELY(thread->polls.used || call->open->opened))
-        write_unusual(call);
+        write_unusual(thread, call->open, call->site, call->enter_ticks, call->leave_ticks);
     else
         stream_call(&thread->stream, call->site, call->enter_ticks, call->leave_ticks);
 }

@@ -31,6 +31,11 @@ struct call {
 /* False if the call is none of the application's, or nothing is being recorded. */
 bool call_begin(struct call *call, unsigned routine, const void *return_address);
 
+/* The same for a call that is traced, from a known site, and inside no other. False for any other,
+ * with nothing done. `frame` is an address in the wrapper's stack frame. */
+bool call_begin_if_usual(struct call *call, unsigned routine, const void *return_address,
+                         void *frame);
+
 /* Closes the calls from `depth` up, which a longjmp or an exception has left. */
 COLD void call_abandon_from(struct thread *thread, unsigned depth);
 

@@ -44,7 +44,8 @@ struct open_call {
 struct awaited {
     uint32_t site, count;
     struct {
-        uint32_t operation, comm, peer_plus_1, tag_plus_1;
+        uint32_t operation, comm;
+        int32_t peer, tag; /* negative for any */
     } channels[MAX_AWAITED];
 };
 

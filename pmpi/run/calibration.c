@@ -22,7 +22,8 @@ static HOT struct batch run_batch(const void *site)
     struct batch batch = {now_ticks(), 0};
     for (int i = 0; i < CALLS; i++) {
         struct call call;
-        if (!call_begin(&call, ROUTINE_MPI_Send, site))
+        char frame;
+        if (!call_begin_if_usual(&call, ROUTINE_MPI_Send, site, &frame))
             break;
         struct message_arguments arguments = {.count = 1,
                                               .type = MPI_BYTE,

@@ -305,8 +305,10 @@ void startup_after_session(MPI_Group world)
     struct job *job = &recorder.job;
     pthread_mutex_lock(&job->starting);
     /* Each session has a thread level of its own. */
-    if (!recorder.multiple)
+    if (!recorder.multiple) {
+        requests_leave_seats();
         recorder.multiple = true;
+    }
     __atomic_add_fetch(&job->sessions, 1, __ATOMIC_RELAXED);
     int rank, ranks;
     PMPI_Group_rank(world, &rank);

@@ -34,6 +34,11 @@ static inline struct request_shard *shard_of(uintptr_t handle)
     return &recorder.requests.shards[handle * 0xd6e8feb86659fd93 >> (64 - REQUEST_SHARD_BITS)];
 }
 
+static inline size_t seat_of(uintptr_t handle)
+{
+    return handle * 0xd6e8feb86659fd93 >> (64 - REQUEST_SEAT_BITS);
+}
+
 static COLD struct request *allocate_request(void)
 {
     int saved_errno = errno;
@@ -93,12 +98,11 @@ void requests_free_spares(struct spare_requests *spares)
     }
 }
 
-void requests_add(enum handle_kind kind, uintptr_t value, struct request *request)
+static APART void enqueue(struct key key, struct request *request)
 {
-    struct request_shard *shard = shard_of(value);
+    struct request_shard *shard = shard_of(key.id);
     lock_if_multiple(&shard->lock);
     /* An emptied queue stays, since MPI will use its handle again. */
-    struct key key = {kind, value};
     struct queue *queue = table_find(&shard->by_handle, key);
     if (RARELY(!queue))
         queue = recorder_insert(&shard->by_handle, key, sizeof *queue);
@@ -108,6 +112,37 @@ void requests_add(enum handle_kind kind, uintptr_t value, struct request *reques
         queue->newest = request;
     }
     unlock_if_multiple(&shard->lock);
+}
+
+static void leave_seat(size_t number)
+{
+    struct request_seat *seat = &recorder.requests.seats[number];
+    if (!seat->request)
+        return;
+    enqueue((struct key){HANDLE_REQUEST, seat->handle}, seat->request);
+    recorder.requests.queued[number]++;
+    seat->request = NULL;
+}
+
+void requests_leave_seats(void)
+{
+    for (size_t number = 0; number < LENGTH(recorder.requests.seats); number++)
+        leave_seat(number);
+}
+
+void requests_add(enum handle_kind kind, uintptr_t value, struct request *request)
+{
+    struct requests *all = &recorder.requests;
+    size_t number = seat_of(value);
+    if (kind == HANDLE_REQUEST && !recorder.multiple) {
+        if (!all->seats[number].request && !all->queued[number]) {
+            all->seats[number] = (struct request_seat){value, request};
+            return;
+        }
+        leave_seat(number);
+        all->queued[number]++;
+    }
+    enqueue((struct key){kind, value}, request);
 }
 
 static bool may_share_its_handle(const struct request *request)
@@ -149,17 +184,25 @@ static inline struct queue *lock_queue(struct request_shard *shard, const struct
     return table_find(&shard->by_handle, (struct key){handle->kind, handle->value});
 }
 
+static inline struct request *seated(const struct handle *handle)
+{
+    const struct request_seat *seat = &recorder.requests.seats[seat_of(handle->value)];
+    return handle->kind == HANDLE_REQUEST && seat->handle == handle->value ? seat->request : NULL;
+}
+
 struct request *requests_lock(const struct handle *handle)
 {
-    return find(lock_queue(shard_of(handle->value), handle), handle).request;
+    struct request *request = seated(handle);
+    return request ? request : find(lock_queue(shard_of(handle->value), handle), handle).request;
 }
 
 void requests_unlock(const struct handle *handle)
 {
-    unlock_if_multiple(&shard_of(handle->value)->lock);
+    if (recorder.multiple)
+        pthread_mutex_unlock(&shard_of(handle->value)->lock);
 }
 
-struct request *requests_take(const struct handle *handle, bool freed)
+static inline struct request *dequeue(const struct handle *handle, bool freed)
 {
     struct request_shard *shard = shard_of(handle->value);
     struct queue *queue = lock_queue(shard, handle);
@@ -168,7 +211,19 @@ struct request *requests_take(const struct handle *handle, bool freed)
         *(found.before ? &found.before->next : &queue->oldest) = found.request->next;
         if (queue->newest == found.request)
             queue->newest = found.before;
+        if (handle->kind == HANDLE_REQUEST && !recorder.multiple)
+            recorder.requests.queued[seat_of(handle->value)]--;
     }
     unlock_if_multiple(&shard->lock);
     return found.request;
+}
+
+struct request *requests_take(const struct handle *handle, bool freed)
+{
+    struct request *request = seated(handle);
+    if (!request)
+        return dequeue(handle, freed);
+    if (freed || !request->persistent)
+        recorder.requests.seats[seat_of(handle->value)].request = NULL;
+    return request;
 }

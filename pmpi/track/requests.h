@@ -25,10 +25,17 @@ struct request {
     bool as_posted; /* its status says nothing reliable */
 };
 
-enum { REQUEST_SHARD_BITS = 4 };
+enum { REQUEST_SHARD_BITS = 4, REQUEST_SEAT_BITS = 8 };
 
 struct requests {
     uint64_t last_id;
+    /* Below MPI_THREAD_MULTIPLE, a request that has the seat of its handle to itself sits there,
+     * where it is quicker to find. A second one sends both to their queues. */
+    struct request_seat {
+        uintptr_t handle;
+        struct request *request;
+    } seats[1 << REQUEST_SEAT_BITS];
+    uint64_t queued[1 << REQUEST_SEAT_BITS]; /* by the seat that they would have */
     struct request_shard {
         _Alignas(64) pthread_mutex_t lock;
         struct table by_handle;
@@ -59,6 +66,9 @@ void requests_recycle(struct spare_requests *spares, struct request *request);
 void requests_free_spares(struct spare_requests *spares);
 
 void requests_add(enum handle_kind kind, uintptr_t value, struct request *request);
+
+/* Before several threads may be in MPI at once. */
+void requests_leave_seats(void);
 
 /* The handle's request, or null. Either way requests_unlock must follow, before any MPI call. */
 struct request *requests_lock(const struct handle *handle);

@@ -15,9 +15,8 @@ void transfer_await(const struct call *call, unsigned index, const struct transf
         return;
     SHARE(awaited->channels[count].operation, transfer->kind);
     SHARE(awaited->channels[count].comm, transfer->object);
-    SHARE(awaited->channels[count].peer_plus_1,
-          transfer->peer < 0 ? 0 : (uint32_t)transfer->peer + 1);
-    SHARE(awaited->channels[count].tag_plus_1, (uint32_t)transfer->tag + 1);
+    SHARE(awaited->channels[count].peer, transfer->peer);
+    SHARE(awaited->channels[count].tag, transfer->tag);
     PUBLISH(awaited->count, count + 1);
 }
 

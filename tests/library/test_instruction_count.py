@@ -8,8 +8,8 @@ import pytest
 ROUNDS = 2000
 # In the order of counted.c: the calls in a round, and the instructions that tracing may add to
 # each, in any library. They are GCC 12's counts at -O2 on x86-64, and a tenth more.
-KERNELS = {"null": (1, 190), "pingpong": (2, 325), "halo": (3, 500), "allreduce": (1, 280),
-           "empty poll": (1, 215)}
+KERNELS = {"null": (1, 165), "pingpong": (2, 275), "halo": (3, 425), "allreduce": (1, 245),
+           "empty poll": (1, 200)}
 
 
 def instructions(job, program, name, **options):
