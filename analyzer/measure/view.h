@@ -22,7 +22,7 @@ struct place_sums {
     uint64_t time, wait, calls;
     uint64_t empty_polls, empty_poll_time;
     uint64_t collectives, came_last;
-    struct tally_hint wait_row;
+    struct tally_hint wait_row, waited_for_row;
 };
 
 struct view {

@@ -63,7 +63,7 @@ ALWAYS_INLINE ticks charge(struct pass *pass, uint32_t first, uint32_t last, enu
     const struct trace *trace = view->trace;
     const struct span *spans = view->timeline->spans.at;
     struct origin late =
-        origin_of(trace, view->timeline, view->depth == DEPTH_TOTALS ? last : late_node);
+        origin_of(trace, view->timeline, view->depth == DEPTH_CAUSES ? late_node : last);
     struct span stretch = {later_of(pass->window.enter, since),
                            earlier_of(pass->window.leave, spans[late_node].enter)};
     ticks total = 0;
@@ -83,6 +83,13 @@ ALWAYS_INLINE ticks charge(struct pass *pass, uint32_t first, uint32_t last, enu
     if (row) {
         row->sum[1]++;
         row_note_peak(row, total, later_of(spans[first].enter, stretch.enter));
+        if (view->depth == DEPTH_WAITS) {
+            uint32_t rank =
+                rank_of_location(trace, origin_of(trace, view->timeline, late_node).location);
+            TALLY_AGAIN(pass->tally, &view->sums.at[trace->calls.at[last].place].waited_for_row,
+                        TOPIC_WAITED_FOR, kind, rank)
+                ->sum[0] += (uint64_t)total;
+        }
     }
     return total;
 }

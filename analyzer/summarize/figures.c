@@ -110,7 +110,7 @@ void summarize_figures(const struct trace *trace, const struct measurement *meas
     sum_times(trace, rows, result, figures);
     sum_shares(trace, rows, result, figures);
     list_collectives(trace, rows, result, figures);
-    summarize_waits(trace, rows, result, figures);
+    summarize_waits(trace, measurement, result, figures);
     if (measurement->has_causes)
         summarize_causes(trace, rows, result, figures);
 }

@@ -35,8 +35,8 @@ void summarize_figures(const struct trace *trace, const struct measurement *meas
 void summarize_efficiency(const struct trace *trace, struct span ideal_wall,
                           const struct result *result, struct figures *figures);
 /* Its parts: waits.c, causes.c */
-void summarize_waits(const struct trace *trace, const struct tally *rows, struct result *result,
-                     struct figures *figures);
+void summarize_waits(const struct trace *trace, const struct measurement *measurement,
+                     struct result *result, struct figures *figures);
 void summarize_causes(const struct trace *trace, const struct tally *rows, struct result *result,
                       struct figures *figures);
 

@@ -107,9 +107,10 @@ static void list_rank_waits(const struct trace *trace, struct rows rows, struct 
     TABLE_FREE(&pairs);
 }
 
-void summarize_waits(const struct trace *trace, const struct tally *rows, struct result *result,
-                     struct figures *figures)
+void summarize_waits(const struct trace *trace, const struct measurement *measurement,
+                     struct result *result, struct figures *figures)
 {
+    const struct tally *rows = &measurement->rows;
     for (int kind = 0; kind < WAIT_KINDS; kind++) {
         RESULT_ARRAY(result, figures->waits[kind].by_rank, result->run.ranks);
         RESULT_ARRAY(result, figures->waits[kind].caused_by_rank, result->run.ranks);
@@ -120,13 +121,18 @@ void summarize_waits(const struct trace *trace, const struct tally *rows, struct
         wait->time_s += time_s;
         wait->count += row->sum[1];
         wait->by_rank[row->key.id[RANK]] += time_s;
-        wait->caused_by_rank[row->key.id[LATE_RANK]] += time_s;
+        if (measurement->has_causes)
+            wait->caused_by_rank[row->key.id[LATE_RANK]] += time_s;
         keep_worst(trace, row, &wait->worst);
         if (!wait_kinds[row->key.id[KIND]].collective)
             figures->sites[row->key.id[SITE]].longest_chain = 1;
     }
+    FOR_ROWS (row, rows, TOPIC_WAITED_FOR)
+        figures->waits[row->key.id[0]].caused_by_rank[row->key.id[1]] +=
+            seconds_of(trace, row->sum[0]);
     FOR_ROWS (row, rows, TOPIC_WRONG_ORDER)
         figures->wrong_order_s += seconds_of(trace, row->sum[0]);
     list_site_waits(trace, tally_topic(rows, TOPIC_WAIT), result, figures);
-    list_rank_waits(trace, tally_topic(rows, TOPIC_WAIT), result, figures);
+    if (measurement->has_causes)
+        list_rank_waits(trace, tally_topic(rows, TOPIC_WAIT), result, figures);
 }

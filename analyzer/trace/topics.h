@@ -22,6 +22,7 @@ enum topic {
     TOPIC_TIME,        /* site, comm, rank: inclusive time, waiting, calls */
     TOPIC_EMPTY_POLLS, /* site, rank: calls, time */
     TOPIC_WAIT, /* kind, site, late site, late rank, rank: time, count; the peak is the worst */
+    TOPIC_WAITED_FOR,       /* kind, late rank: time */
     TOPIC_WRONG_ORDER,      /* rank: time, count */
     TOPIC_LAST,             /* site, comm, rank: collectives, times that it came last */
     TOPIC_SHARE,            /* rank: span, useful time, MPI time, waiting */
