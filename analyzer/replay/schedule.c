@@ -25,8 +25,8 @@ struct schedule {
     struct span *spans; /* until a node's entry is known, `leave` is its list of tasks */
     uint32_t locations; /* the first tasks */
     TABLE(struct task) tasks;
-    index_table ready; /* a ring, whose size is a power of two */
-    size_t next_ready, end_ready;
+    index_table ready;            /* a ring, whose size is a power of two */
+    size_t next_ready, end_ready; /* these may wrap around */
     struct mail mail;
 };
 
@@ -35,9 +35,12 @@ static inline uint32_t *ready_at(const struct schedule *schedule, size_t positio
     return &schedule->ready.at[position & (schedule->ready.count - 1)];
 }
 
+/* A location goes first, while its calls are in the cache. A join goes last, when it may be whole.
+ */
 static inline void make_ready(struct schedule *schedule, uint32_t task)
 {
-    *ready_at(schedule, schedule->end_ready++) = task;
+    *ready_at(schedule,
+              task <= schedule->locations ? --schedule->next_ready : schedule->end_ready++) = task;
 }
 
 static APART void send_update(struct schedule *schedule, uint32_t node)
@@ -182,8 +185,8 @@ ALWAYS_INLINE void prefetch_task(const struct schedule *schedule, uint32_t numbe
 
 static void run_ready_tasks(struct schedule *schedule)
 {
-    while (schedule->next_ready < schedule->end_ready) {
-        if (schedule->next_ready + PREFETCHED_TASKS < schedule->end_ready)
+    while (schedule->next_ready != schedule->end_ready) {
+        if (schedule->end_ready - schedule->next_ready > PREFETCHED_TASKS)
             prefetch_task(schedule, *ready_at(schedule, schedule->next_ready + PREFETCHED_TASKS));
         uint32_t task = *ready_at(schedule, schedule->next_ready++);
         if (task <= schedule->locations)
