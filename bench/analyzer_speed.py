@@ -24,6 +24,11 @@ def timed(*command: str | Path, limit: str = "") -> Figures:
             - before.children_user - before.children_system}
 
 
+def quotients(values: list[float], baseline: list[float]) -> list[float]:
+    """Round by round."""
+    return [value / base for value, base in zip(values, baseline)]
+
+
 def generate(bench: Bench, pattern: str, ranks: int, events: int) -> Path:
     folder = bench.scratch / f"{pattern}-{ranks}-{events}"
     steps = -(-events // (ranks * EVENTS_PER_STEP[pattern]))
@@ -40,7 +45,7 @@ def run(bench: Bench) -> None:
         "mpitrace-stats": partial(timed, bench.build / "mpitrace-stats", bench.directory)},
         bench.repeats * SHORT_RUNS)
     decoding, analysing = (series["wall_s"] for series in results.values())
-    ratios = [ours / theirs for ours, theirs in zip(analysing, decoding)]
+    ratios = quotients(analysing, decoding)
     print_table(f"A real ping-pong of {bench.stats()['run']['events']:,} events", [
         ["", "seconds", "CPU seconds"],
         *([name, spread(series["wall_s"], 2), spread(series["cpu_s"], 2)]
@@ -56,8 +61,8 @@ def run_growth(bench: Bench) -> None:
                    generate(bench, pattern, more_ranks, 22_000_000)]
         before, after = bench.interleave({
             folder.name: partial(timed, bench.build / "mpitrace-stats", folder)
-            for folder in folders}).values()
-        wall, cpu = (median(after[key]) / median(before[key]) for key in ("wall_s", "cpu_s"))
+            for folder in folders}, bench.repeats * SHORT_RUNS).values()
+        wall, cpu = (median(quotients(after[key], before[key])) for key in ("wall_s", "cpu_s"))
         rows.append([f"{name} ({pattern}, {ranks} ranks, 2.2 million events)",
                      spread(before["wall_s"], 2), spread(after["wall_s"], 2), verdict(wall, 11),
                      f"{cpu:.1f}"])
