@@ -2,19 +2,16 @@
 
 #include <stdlib.h>
 
+#include "analyzer/trace/timeline.h"
+
 /* A team's barriers are numbered in a row, so one look-up finds a page of them. */
 enum { PAGE_STRETCHES = 16 };
-
-static int by_enter(const void *left, const void *right)
-{
-    const struct span *a = left, *b = right;
-    return (a->enter > b->enter) - (a->enter < b->enter);
-}
 
 void walk_begin_thread(struct walk *walk, bool is_master)
 {
     if (is_master && walk->led_by_others.count)
-        qsort(walk->led_by_others.at, walk->led_by_others.count, sizeof(struct span), by_enter);
+        qsort(walk->led_by_others.at, walk->led_by_others.count, sizeof(struct span),
+              compare_span_entries);
     walk->is_master = is_master;
     walk->recording_is_off = false;
     walk->now = walk->window.enter;

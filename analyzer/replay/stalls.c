@@ -41,16 +41,10 @@ static void find_pauses(struct stalls *stalls, uint32_t location, struct span st
     }
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    const struct span *a = left, *b = right;
-    return (a->enter > b->enter) - (a->enter < b->enter);
-}
-
 static ticks take_union(struct stalls *stalls)
 {
     struct span *parts = stalls->found.at;
-    qsort(parts, stalls->found.count, sizeof *parts, compare_starts);
+    qsort(parts, stalls->found.count, sizeof *parts, compare_span_entries);
     ticks total = 0, covered = 0;
     for (size_t i = 0; i < stalls->found.count; i++) {
         total += overlap_of(parts[i].enter, parts[i].leave, covered, MAX_TICKS);

@@ -8,6 +8,12 @@ void timeline_free(struct timeline *timeline)
     TABLE_FREE(&timeline->origins);
 }
 
+int compare_span_entries(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    return (a->enter > b->enter) - (a->enter < b->enter);
+}
+
 uint32_t first_call_until(const struct timeline *timeline, const struct thread *thread, ticks time)
 {
     uint32_t low = thread->first_call, high = thread->end_call;

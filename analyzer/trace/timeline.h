@@ -6,6 +6,9 @@
 
 void timeline_free(struct timeline *timeline);
 
+/* For qsort. */
+int compare_span_entries(const void *left, const void *right);
+
 /* The thread's first call that ends at that time or later; end_call if there is none. */
 uint32_t first_call_until(const struct timeline *timeline, const struct thread *thread, ticks time);
 /* Where a measured instant of the thread lies on another timeline. */
