@@ -3,6 +3,7 @@
 #include "otf2out/common/descriptor.h"
 #include "otf2out/common/values.h"
 #include "pmpi/base/clock.h"
+#include "pmpi/base/file.h"
 #include "pmpi/base/say.h"
 #include "pmpi/core/process.h"
 #include "pmpi/core/settings.h"
@@ -131,7 +132,7 @@ static const char *add_counter(const char *name)
     *counter = (struct counter){kind, set.event_count, set.event_count};
     if (!read_from_usage(&kind, &(struct rusage){0}, &(uint64_t){0})) {
         set.error = 0;
-        proc_each_thread(open_for_thread);
+        each_kernel_thread(open_for_thread);
         if (set.error || set.event_count == counter->first_event) {
             close_events_from(counter->first_event);
             return set.error == EACCES || set.error == EPERM    ? "perf events are forbidden"

@@ -1,5 +1,6 @@
 #include "pmpi/sampling/perf.h"
 
+#include "pmpi/base/file.h"
 #include "pmpi/core/process.h"
 #include "pmpi/sampling/proc.h"
 
@@ -65,7 +66,7 @@ static int open_ring(struct perf_ring *ring, pid_t thread, size_t data_bytes, ui
     if (mapping == MAP_FAILED) {
         /* The kernel says EPERM when the locked memory is used up. */
         int error = errno == EPERM ? ENOMEM : errno;
-        proc_close(fd);
+        close_directly(fd);
         return error;
     }
     *ring = (struct perf_ring){.mapping = mapping,
@@ -108,7 +109,7 @@ void perf_detach(struct perf_ring *ring)
     if (!ring->mapping)
         return;
     munmap(ring->mapping, (size_t)getpagesize() + ring->data_bytes);
-    proc_close(ring->fd);
+    close_directly(ring->fd);
     perf.mapped_bytes -= ring->data_bytes;
     *ring = (struct perf_ring){0};
 }

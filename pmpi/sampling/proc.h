@@ -1,5 +1,4 @@
-/* What /proc says of this process's threads. For the collector, whose descriptors are its own: the
- * calls go straight to the kernel, past any library that keeps track of the application's. */
+/* What /proc says of this process's threads. For the collector, whose descriptors are its own. */
 #ifndef MPITRACE_SAMPLING_PROC_H
 #define MPITRACE_SAMPLING_PROC_H
 
@@ -14,7 +13,6 @@ struct scheduling {
 
 /* Gives the calling thread an empty set of descriptors that no other thread shares. */
 bool proc_take_own_descriptors(void);
-void proc_close(int fd);
 
 /* Both are false if the thread has gone, and the second also if it is not blocked. */
 bool proc_scheduling(pid_t thread, struct scheduling *scheduling);
@@ -24,7 +22,6 @@ bool proc_blocked_at(pid_t thread, struct registers *registers);
 uint64_t proc_pinned_bytes(void);
 
 bool proc_is_our_thread(pid_t thread);
-void proc_each_thread(void (*callback)(pid_t thread));
 
 /* How far the process's time namespace puts its monotonic clocks ahead of the kernel's. */
 int64_t proc_clock_offset_ns(void);

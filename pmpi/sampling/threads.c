@@ -1,9 +1,9 @@
 #include "pmpi/sampling/threads.h"
 
+#include "pmpi/base/file.h"
 #include "pmpi/flush/background.h"
 #include "pmpi/run/signals.h"
 #include "pmpi/sampling/code_map.h"
-#include "pmpi/sampling/proc.h"
 #include "pmpi/sampling/signal_state.h"
 
 #include <errno.h>
@@ -154,7 +154,7 @@ static void add_if_new(pid_t id)
 
 void threads_find_others(void)
 {
-    proc_each_thread(add_if_new);
+    each_kernel_thread(add_if_new);
 }
 
 /* Under the lock. Returns them as a list. */

@@ -9,8 +9,6 @@
 #include "pmpi/flush/background.h"
 #include "pmpi/record/thread.h"
 
-#include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -31,20 +29,11 @@ struct task {
 static uint64_t start_ns;     /* since boot; 0 unless a run is being measured */
 static uint64_t start_cpu_ns; /* of the whole process */
 static struct map at_start;   /* by thread id */
-
-/* Empty if it cannot be read. */
-static char *read_file(pid_t id, const char *name, char text[FILE_BYTES])
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%ld/%s", (long)id, name);
-    read_small_file(path, text, FILE_BYTES);
-    return text;
-}
+static uint64_t living_ns;    /* the CPU time of the threads that are there at the end */
 
 static struct text value_after(const char *status, const char *label)
 {
-    const char *found = strstr(status, label);
-    found = found ? found + strlen(label) : "";
+    const char *found = after_label(status, label);
     return (struct text){found, strcspn(found, "\n")};
 }
 
@@ -62,15 +51,16 @@ static bool read_task(struct task *task, char text[FILE_BYTES])
 {
     enum { USER_TIME = 14, SYSTEM_TIME = 15, START_TIME = 22 };
     struct counters *counters = &task->counters;
-    read_file(task->id, "stat", text);
+    read_thread_file(task->id, "stat", text, FILE_BYTES);
     counters->born_ns = stat_ns(text, START_TIME);
     counters->cpu_ns = stat_ns(text, USER_TIME) + stat_ns(text, SYSTEM_TIME);
     char *second;
-    uint64_t exact_ns = strtoull(read_file(task->id, "schedstat", text), &second, 10);
+    uint64_t exact_ns =
+        strtoull(read_thread_file(task->id, "schedstat", text, FILE_BYTES), &second, 10);
     if (exact_ns)
         counters->cpu_ns = exact_ns;
     counters->delay_ns = strtoull(second, NULL, 10);
-    read_file(task->id, "status", text);
+    read_thread_file(task->id, "status", text, FILE_BYTES);
     counters->switches =
         strtoull(value_after(text, "\nnonvoluntary_ctxt_switches:\t").bytes, NULL, 10);
     task->name = value_after(text, "Name:\t");
@@ -78,34 +68,19 @@ static bool read_task(struct task *task, char text[FILE_BYTES])
     return *text;
 }
 
-/* Returns the sum of what `callback` returns. */
-static uint64_t each_task(uint64_t (*callback)(const struct task *))
-{
-    uint64_t sum = 0;
-    char *text = malloc(FILE_BYTES);
-    DIR *folder = text ? opendir("/proc/self/task") : NULL;
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        struct task task = {.id = (pid_t)strtol(entry->d_name, NULL, 10)};
-        if (task.id > 0 && read_task(&task, text))
-            sum += callback(&task);
-    }
-    if (folder)
-        closedir(folder);
-    free(text);
-    return sum;
-}
-
 static struct key key_of(const struct task *task)
 {
     return (struct key){task->counters.born_ns + 1, (uint64_t)task->id};
 }
 
-static uint64_t remember(const struct task *task)
+static void remember(pid_t id)
 {
-    struct counters *kept = map_insert(&at_start, key_of(task), sizeof *kept);
+    char text[FILE_BYTES];
+    struct task task = {.id = id};
+    struct counters *kept =
+        read_task(&task, text) ? map_insert(&at_start, key_of(&task), sizeof *kept) : NULL;
     if (kept)
-        *kept = task->counters;
-    return 0;
+        *kept = task.counters;
 }
 
 static void start_usage(void)
@@ -114,7 +89,7 @@ static void start_usage(void)
         return;
     start_ns = clock_ns(CLOCK_BOOTTIME);
     start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    each_task(remember);
+    each_kernel_thread(remember);
 }
 
 static uint64_t growth(uint64_t from, uint64_t to)
@@ -122,19 +97,22 @@ static uint64_t growth(uint64_t from, uint64_t to)
     return to > from ? to - from : 0;
 }
 
-/* Returns its CPU time. */
-static uint64_t define_task(const struct task *task)
+static void define_task(pid_t id)
 {
-    const struct counters *now = &task->counters, *then = map_find(&at_start, key_of(task));
+    char text[FILE_BYTES];
+    struct task task = {.id = id};
+    if (!read_task(&task, text))
+        return;
+    const struct counters *now = &task.counters, *then = map_find(&at_start, key_of(&task));
     struct counters from = then ? *then : (struct counters){0};
     uint64_t since_ns = now->born_ns > start_ns ? now->born_ns : start_ns;
     uint64_t cpu_ns = growth(from.cpu_ns, now->cpu_ns);
     define((struct definition){
         DEFINE_THREAD_USAGE,
-        NUMBERS(thread_number_plus_1(task->id), growth(since_ns, clock_ns(CLOCK_BOOTTIME)), cpu_ns,
+        NUMBERS(thread_number_plus_1(task.id), growth(since_ns, clock_ns(CLOCK_BOOTTIME)), cpu_ns,
                 growth(from.delay_ns, now->delay_ns), growth(from.switches, now->switches)),
-        TEXTS(task->cpus, task->name)});
-    return cpu_ns;
+        TEXTS(task.cpus, task.name)});
+    living_ns += cpu_ns;
 }
 
 static void define_usage(void)
@@ -142,7 +120,8 @@ static void define_usage(void)
     if (!start_ns || recorder_state() != RECORDER_RUNNING)
         return;
     uint64_t all_ns = growth(start_cpu_ns, clock_ns(CLOCK_PROCESS_CPUTIME_ID));
-    uint64_t living_ns = each_task(define_task);
+    living_ns = 0;
+    each_kernel_thread(define_task);
     uint64_t ended_ns = growth(living_ns + background_ended_cpu_ns(), all_ns);
     if (living_ns && ended_ns >= NOTABLE_CPU_NS && ended_ns >= all_ns / 20)
         define((struct definition){DEFINE_THREAD_USAGE, NUMBERS(0, 0, ended_ns, 0, 0),
