@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define APART __attribute__((noinline))
+#define NOINLINE __attribute__((noinline))
 
 static volatile double sink;
 
@@ -16,25 +16,25 @@ static double cpu_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-APART static void large(void)
+NOINLINE static void large(void)
 {
     for (int i = 0; i < 200000; i++)
         sink += i;
 }
 
-APART static void in_libm(void)
+NOINLINE static void in_libm(void)
 {
     for (int i = 0; i < 10000; i++)
         sink = sin(sink + i);
 }
 
-APART static void small(void)
+NOINLINE static void small(void)
 {
     for (int i = 0; i < 20000; i++)
         sink -= i;
 }
 
-APART static void alone(void)
+NOINLINE static void alone(void)
 {
     for (int i = 0; i < 60000; i++)
         sink *= 0.5 + (i & 1) * 1.5;

@@ -6,6 +6,8 @@ import pytest
 from support.job import Job
 from support.programs import Programs
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.fixture
 def job(build, tmp_path):

@@ -15,6 +15,8 @@ from analyzer.simulation import Simulation
 from analyzer.traces import LARGE, Trace, collective, irecv, isend, received, send, sent
 from support.programs import Programs
 
+pytestmark = pytest.mark.lengthy
+
 
 def every_wait():
     """The planted waits one after the other, with a pause and a clock that is off."""
@@ -198,11 +200,14 @@ def test_tables_spill_to_a_temporary_file(analyze, build, tmp_path):
     assert list(spill.iterdir()) == []
 
 
-def test_threads_join_tables_of_which_some_have_spilled(analyze, build):
+def test_threads_join_tables_of_which_some_have_spilled(analyze, build, tmp_path):
     if build.settings["sanitizer"]:
         pytest.skip("a sanitizer's shadow memory does not fit under a limit on the data segment")
     folder = analyze.generate("pingpong", 6, 70000)
-    report = analyze(folder, "--threads", 3, **limited(resource.RLIMIT_DATA, 240 << 20))
+    little = limited(resource.RLIMIT_DATA, 240 << 20)
+    nowhere_to_spill = {**os.environ, "TMPDIR": str(tmp_path / "missing")}
+    assert "TMPDIR" in analyze.refusal(folder, "--threads", 3, env=nowhere_to_spill, **little)
+    report = analyze(folder, "--threads", 3, **little)
     assert report == analyze(folder, "--threads", 1)
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from support.job import unshare
 
+pytestmark = pytest.mark.lengthy
+
 # Kind: {rank that waits: milliseconds}, and the rank that most of it is for.
 PLANTED = {
     "late_sender": ({0: 100, 2: 120}, {1, 3}),

@@ -48,6 +48,7 @@ def test_freed_with_requests_pending(job):
         "Irecv: post#1", "Wait: recv#1 from=0 tag=3 bytes=12 on=freed"]
 
 
+@pytest.mark.lengthy
 def test_5000_communicators(job):
     archive = job.trace(2, "many_communicators")
     assert len({record.communicator for record in archive.records(1, "MpiCollectiveEnd")}) == 5000

@@ -5,6 +5,8 @@ import pytest
 
 from support.programs import SOURCES, marked_line
 
+pytestmark = pytest.mark.lengthy
+
 DEAR = ["preload/dear_sizes.c"]
 DEAR_S = 50e-6
 

@@ -9,6 +9,8 @@ import pytest
 from support.programs import SOURCES, marked_line
 from support.transcript import transcript
 
+pytestmark = pytest.mark.lengthy
+
 BINDINGS = {"mpif.h": "-DUSE_MPIF_H", "mpi": "-DUSE_MPI", "mpi_f08": "-DUSE_MPI_F08"}
 RESULTS = "ierr 0\n1 2 2 1 11 12 11 11 0 13 0 15 0 11 12 71\nline 1 123 1 T\n"
 COUNTS = {f"MPI_{name}": 1 for name in """

@@ -33,6 +33,7 @@ def test_failing_comm_self_callback(job, way):
     check_converted_together(job, traced)
 
 
+@pytest.mark.lengthy
 def test_rank_that_is_late_in_a_comm_self_callback(job):
     check_converted_together(job, job.run(2, "delete_callback late", **SPIED))
 

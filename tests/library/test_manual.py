@@ -46,12 +46,18 @@ def test_commands_work_and_print_what_is_shown(build, programs, tmp_path, page):
             assert fact in printed, command
 
 
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_lead_somewhere():
-    links = [(page, target) for page in [ROOT / "README.md", *ROOT.glob("doc/*.md")]
-             for target in re.findall(r"\]\(([^)#:]+)[^):]*\)", page.read_text())]
-    assert links
-    assert [(page.name, target) for page, target in links
-            if not (page.parent / target).exists()] == []
+    links = [(page.name, page.parent / (name or page.name), anchor)
+             for page in [ROOT / "README.md", *ROOT.glob("doc/*.md")]
+             for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text())]
+    assert any(anchor for _, _, anchor in links)
+    assert [(source, target.name, anchor) for source, target, anchor in links
+            if not target.exists() or (anchor and anchor not in anchors_of(target))] == []
 
 
 def test_every_setting_is_in_the_manual():

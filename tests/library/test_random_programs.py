@@ -6,6 +6,8 @@ import pytest
 
 from support.transcript import transcript
 
+pytestmark = pytest.mark.lengthy
+
 RANKS, STEPS, MAX_COMMS, MAX_PENDING = 3, 600, 12, 24
 
 

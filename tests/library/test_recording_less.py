@@ -9,6 +9,8 @@ from support.job import messages_of
 from support.programs import marked_line, output_of
 from support.transcript import transcript
 
+pytestmark = pytest.mark.lengthy
+
 SEND, RECEIVE, COLLECTIVE = 1, 2, 3
 ALL = {"Send", "Recv", "Isend", "Irecv", "Wait", "Barrier", "Allreduce"}
 

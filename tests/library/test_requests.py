@@ -94,12 +94,14 @@ def test_requests_that_are_pending_when_a_session_begins(job):
     assert [record.msg_tag for record in archive.records(0, "MpiIrecv")] == [*range(300), 0]
 
 
+@pytest.mark.lengthy
 def test_100000_live_requests(job):
     job.run(2, "many_requests")
     assert job.totals()["MPI_Irecv"] == 100000
     job.check_messages(100000)
 
 
+@pytest.mark.lengthy
 def test_polling_flood_is_small_and_exact(job):
     archive = job.trace(1, "polls 500000")
     counts = archive.counts(0)

@@ -7,6 +7,8 @@ import pytest
 from openmp.teams import BARRIER, CRITICAL, LOOP, MS, TASK, begin, stats, waits_ms
 from otf2out.journals import SECOND, convert
 
+pytestmark = pytest.mark.lengthy
+
 
 def write_region(journal, now, barriers, stretches):
     """Each stretch has, for each thread, the ticks of its loop, of a lock wait and of a task in the

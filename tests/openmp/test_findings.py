@@ -6,6 +6,8 @@ import pytest
 from support.archive import validate
 from support.programs import marked_line, output_of
 
+pytestmark = pytest.mark.lengthy
+
 COMPILERS = ["clang", "gcc", pytest.param("gfortran", marks=pytest.mark.mpi)]
 ONE_CPU = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 

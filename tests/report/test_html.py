@@ -12,6 +12,8 @@ import pytest
 
 from report.story import MS, SYNC_FLUSH, Story, steps
 
+pytestmark = pytest.mark.lengthy
+
 MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;{{script}}"
 
 

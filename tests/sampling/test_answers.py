@@ -4,6 +4,8 @@ import pytest
 from support.programs import marked_line
 from support.sampled import OPTIMISED
 
+pytestmark = pytest.mark.lengthy
+
 ON_THE_MACHINE = {"busy_node", "shared_cpus", "oversubscribed", "os_noise"}
 
 

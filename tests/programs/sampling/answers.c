@@ -6,22 +6,22 @@
 
 enum { STEPS = 4 };
 
-APART void hottest(void)
+NOINLINE void hottest(void)
 {
     SPIN(0.08);
 }
 
-APART void second(void)
+NOINLINE void second(void)
 {
     SPIN(0.057);
 }
 
-APART void third(int rank)
+NOINLINE void third(int rank)
 {
     SPIN(rank == 1 ? 0.07 : 0); /* [third] */
 }
 
-APART void save(const char *path)
+NOINLINE void save(const char *path)
 {
     FILE *file = fopen(path, "w");
     CHECK(file);

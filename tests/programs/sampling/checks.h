@@ -19,13 +19,13 @@ static char *guarded_stack(size_t bytes)
     return memory + 65536;
 }
 
-APART void spin_in_little_room(void)
+NOINLINE void spin_in_little_room(void)
 {
     for (volatile int i = 0; i < 30000000; i++)
         ;
 }
 
-APART void afterwards(void)
+NOINLINE void afterwards(void)
 {
     SPIN(0.1);
 }

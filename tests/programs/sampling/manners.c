@@ -82,7 +82,7 @@ static void small_signal_stack(void)
 
 /* For a while, its callers' frames hold seeded nonsense: addresses of code, of stack and of
  * nothing. */
-APART void scramble_callers(unsigned seed)
+NOINLINE void scramble_callers(unsigned seed)
 {
     enum { WORDS = 64 };
     volatile size_t *frames = __builtin_frame_address(0);

@@ -1,7 +1,7 @@
 /* Built twice, with another NAME, to be loaded at the same address. */
 #include "spin.h"
 
-APART void NAME(void)
+NOINLINE void NAME(void)
 {
     SPIN(0.1);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define APART __attribute__((noinline))
+#define NOINLINE __attribute__((noinline))
 #define CHECK(condition)                                                                           \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
 

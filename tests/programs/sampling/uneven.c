@@ -7,29 +7,29 @@
 
 static volatile double sink;
 
-APART void hottest(void)
+NOINLINE void hottest(void)
 {
     SPIN(0.020);
 }
 
-APART void in_libm(void)
+NOINLINE void in_libm(void)
 {
     FOR_CPU_SECONDS(0.012)
     for (int i = 0; i < 5000; i++)
         sink = sin(sink + i);
 }
 
-APART void third(int rank)
+NOINLINE void third(int rank)
 {
     SPIN(rank == 1 ? 0.016 : 0.001);
 }
 
-APART void dozes(void)
+NOINLINE void dozes(void)
 {
     CHECK(usleep(200000) == 0);
 }
 
-APART void stuck(void)
+NOINLINE void stuck(void)
 {
     puts("stuck");
     fflush(stdout);

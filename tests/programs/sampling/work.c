@@ -18,19 +18,19 @@ void mpitrace_phase_end(const char *) __attribute__((weak));
 static volatile double sink;
 static char **arguments;
 
-APART void plain(void)
+NOINLINE void plain(void)
 {
     SPIN(0.2);
 }
 
-APART void in_libm(void)
+NOINLINE void in_libm(void)
 {
     FOR_CPU_SECONDS(0.1)
     for (int i = 0; i < 5000; i++)
         sink = sin(sink + i);
 }
 
-APART void in_kernel(double length)
+NOINLINE void in_kernel(double length)
 {
     static char zeros[1 << 20];
     int fd = open("/dev/zero", O_RDONLY);
@@ -39,25 +39,25 @@ APART void in_kernel(double length)
     close(fd);
 }
 
-APART void realigned(int count)
+NOINLINE void realigned(int count)
 {
     _Alignas(64) volatile double aligned[8];
     volatile double varying[count];
     SPIN(0.1) aligned[i % 8] = varying[i % count] = 0;
 }
 
-APART void in_handler(int number)
+NOINLINE void in_handler(int number)
 {
     SPIN(0.1);
 }
 
-APART void raiser(void)
+NOINLINE void raiser(void)
 {
     signal(SIGUSR1, in_handler);
     raise(SIGUSR1);
 }
 
-APART void dozes(int count)
+NOINLINE void dozes(int count)
 {
     volatile char varying[count];
     double start = seconds(CLOCK_MONOTONIC);
@@ -65,7 +65,7 @@ APART void dozes(int count)
     printf("dozes=%f\n", seconds(CLOCK_MONOTONIC) - start);
 }
 
-APART void in_mpi(void)
+NOINLINE void in_mpi(void)
 {
     enum { COUNT = 1 << 18 };
     static double from[COUNT], to[COUNT];
@@ -73,7 +73,7 @@ APART void in_mpi(void)
     MPI_Reduce_local(from, to, COUNT, MPI_DOUBLE, MPI_SUM);
 }
 
-APART void shapes(void)
+NOINLINE void shapes(void)
 {
     plain();
     in_libm();
@@ -83,13 +83,13 @@ APART void shapes(void)
     in_mpi();
 }
 
-APART void kernel(void)
+NOINLINE void kernel(void)
 {
     in_kernel(0.4);
     plain();
 }
 
-APART void deep(int depth)
+NOINLINE void deep(int depth)
 {
     volatile char large[4096];
     large[0] = 0;
@@ -100,7 +100,7 @@ APART void deep(int depth)
 }
 
 /* Nearly every sample has a hundred frames that are new. */
-APART void wander(int depth, unsigned *seed)
+NOINLINE void wander(int depth, unsigned *seed)
 {
     if (!depth) {
         for (volatile int i = 0; i < 20000; i++)
@@ -116,25 +116,25 @@ APART void wander(int depth, unsigned *seed)
 
 static pthread_barrier_t started;
 
-APART void *older(void *unused)
+NOINLINE void *older(void *unused)
 {
     pthread_barrier_wait(&started);
     SPIN(0.15);
     return NULL;
 }
 
-APART void *younger(void *unused)
+NOINLINE void *younger(void *unused)
 {
     SPIN(0.15);
     pthread_exit(NULL);
 }
 
-APART void in_team(void)
+NOINLINE void in_team(void)
 {
     SPIN(0.15);
 }
 
-APART void *rival(void *unused)
+NOINLINE void *rival(void *unused)
 {
     double start = seconds(CLOCK_MONOTONIC);
     SPIN(0.2);
@@ -153,7 +153,7 @@ static void run_threads(void *(*routine)(void *), int count)
 
 static volatile int rival_done;
 
-APART void *gives_way(void *unused)
+NOINLINE void *gives_way(void *unused)
 {
     double given_s = 0;
     while (!rival_done) {
@@ -184,7 +184,7 @@ static void yielding(void)
     pthread_join(thread, NULL);
 }
 
-APART void *one_of_many(void *unused)
+NOINLINE void *one_of_many(void *unused)
 {
     SPIN(0.025);
     return NULL;
@@ -220,7 +220,7 @@ static void phases(void)
     run_threads(younger, 1);
 }
 
-APART void stuck(void)
+NOINLINE void stuck(void)
 {
     SPIN(0.1);
     puts("stuck");
