@@ -2,7 +2,7 @@
 TESTS =
 # A folder that is named whole brings along whatever was built or cached in it.
 EXTRA_DIST += $(wildcard $(srcdir)/tests/*/*.py) tests/conftest.py tests/demo.sh tests/programs \
-    tests/layers/order.txt tests/pytest.ini tests/report/hurry.c tests/report/reader.js tests/run-pytest.sh \
+    tests/layers/order.txt tests/pytest.ini tests/report/hurry.c tests/run-pytest.sh \
     tests/support/tsan.supp
 
 include tests/analyzer/local.mk

@@ -1,11 +1,16 @@
 """Runs mpitrace-stats as a user would, and holds every text report to the page's rules."""
+import contextlib
 import csv
 import io
 import json
+import os
 import subprocess
 import unicodedata
 
 import pytest
+
+from support.tab import Tab
+from support.webdriver import Unavailable, start_browser
 
 
 def width_of(line):
@@ -87,3 +92,42 @@ def profile(tmp_path):
 def trace(build, tmp_path_factory):
     """Turns a Story into an archive."""
     return lambda story, **options: story.save(build, tmp_path_factory.mktemp("trace"), **options)
+
+
+@pytest.fixture(scope="session")
+def tabs(tmp_path_factory):
+    """Gives a browser's one tab. The browser starts when it is first needed."""
+    started = {}
+    with contextlib.ExitStack() as browsers:
+        def tab_of(name):
+            if name not in started:
+                started[name] = Tab(browsers.enter_context(
+                    start_browser(name, tmp_path_factory.mktemp(name))))
+            return started[name]
+        yield tab_of
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request, tabs):
+    """A test fails if the page throws an error, or tries to load something."""
+    if request.param == "firefox" and not (os.environ.get("LONG_TESTS")
+                                           or request.node.get_closest_marker("firefox")):
+        pytest.skip("only with LONG_TESTS=1 does every test run in Firefox")
+    try:
+        tab = tabs(request.param)
+    except Unavailable as lack:
+        pytest.skip(str(lack))
+    tab.browser.errors.clear()
+    yield tab
+    tab.settle()
+    assert tab.browser.errors == []
+
+
+@pytest.fixture
+def browse(tab, stats, tmp_path_factory):
+    """Opens the page that mpitrace-stats writes with these arguments. Options are Tab.open's."""
+    def open_page(*arguments, **options):
+        page = tmp_path_factory.mktemp("page") / "page.html"
+        stats.output("-o", page, *arguments)
+        return tab.open(page, **options)
+    return open_page

@@ -4,7 +4,7 @@ import re
 
 ANYWHERE = ["^this MPI (lacks|cannot|has no static)", "^this (machine|kernel|user)",
             r"^needs \w+ CPUs", "is built for this MPI$", r"^this build has no \w+ sanitizer",
-            "^no folder of other tools' archives"]
+            "^no folder of other tools' archives", "^only with LONG_TESTS=1"]
 
 
 def is_excused(reason, build):
