@@ -15,6 +15,7 @@ EXTRA_DIST = README.md LICENSE bootstrap doc
 
 include otf2out/local.mk
 include pmpi/local.mk
+include pmpi/command/local.mk
 include analyzer/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -6,6 +6,7 @@ libcommon_la_SOURCES = \
     otf2out/common/failure.c \
     otf2out/common/launcher.c \
     otf2out/common/map.c \
+    otf2out/common/notes.c \
     otf2out/common/team.c \
     otf2out/common/text.c \
     otf2out/common/values.c \

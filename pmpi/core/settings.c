@@ -171,6 +171,7 @@ static const struct variable {
     {"KEEP_JOURNAL", "on or off", .on = &settings.keep_journal},
     {"MAX_SIZE", "a size of 4K or more, such as 10G", .read = read_max_size},
     {"MODE", "trace, profile or off", .read = read_mode},
+    {"NOTES", "a path", .path = (char[MAX_DIRECTORY_BYTES]){0}}, /* see common/notes.h */
     {"POLLS", "merge or keep", .read = read_polls},
     {"RANKS", "ranks and ranges, such as 0,4-7", .read = read_ranks},
     {"SAMPLE", "auto, perf, timer or off", .read = read_sample},
@@ -208,7 +209,7 @@ static void read_variable(const char *assignment, bool warn)
         return;
     }
     if (warn)
-        say("ignoring " PREFIX "%.*s: there is no such setting (see man mpitrace)",
+        say("ignoring " PREFIX "%.*s: there is no such setting (see man 7 mpitrace)",
             length < 80 ? (int)length : 80, assignment);
 }
 

@@ -1,6 +1,7 @@
 /* The run's last line: where its output is and what to run next, or what went wrong. */
 #include "pmpi/run/shutdown.h"
 
+#include "otf2out/common/notes.h"
 #include "otf2out/common/text.h"
 #include "otf2out/format/profile.h"
 #include "pmpi/base/say.h"
@@ -43,7 +44,9 @@ static void say_converted(const struct conversion_result *result, const char *fa
     char path[PATH_MAX + 16], word[PATH_MAX], size[16];
     snprintf(path, sizeof path, "%s/%s", directory_name(),
              result->profile ? PROFILE_FILE_NAME : ARCHIVE_NAME ".otf2");
-    say_lines(result->summary);
+    /* The mpitrace command's report takes the place of the summary. */
+    if (!note_leave(NOTE_CONVERTED, job.directory.path))
+        say_lines(result->summary);
     if (!*failure)
         say_lines(result->losses);
     say("%swrote a %s of %s; next: mpitrace-stats %s", failure,

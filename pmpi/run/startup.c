@@ -1,6 +1,7 @@
 #include "pmpi/run/startup.h"
 
 #include "otf2out/common/exchange.h"
+#include "otf2out/common/notes.h"
 #include "otf2out/common/text.h"
 #include "pmpi/base/app_state.h"
 #include "pmpi/base/say.h"
@@ -81,6 +82,10 @@ static void give_up(uint64_t problem, bool report)
         say("nothing is recorded: rank %d cannot write to %s%s%s: %s", rank, job.directory.shown,
             *settings.journal_directory ? " or " : "", settings.journal_directory,
             strerror((uint16_t)(problem >> 32)));
+    if (process.rank == 0)
+        note_leave(NOTE_UNTRACED, settings.mode == MODE_OFF && !problem
+                                      ? "MPITRACE_MODE is off"
+                                      : "the library gave up, for the reason above");
     job.stage = JOB_OVER;
     recorder_set_state(RECORDER_STOPPED);
 }
@@ -167,6 +172,8 @@ static void start_recording(unsigned writers)
 {
     process.starter = (pid_t)syscall(SYS_gettid);
     process.id = getpid();
+    if (process.rank == 0)
+        note_leave(NOTE_STARTED, job.directory.path);
     polls_start();
     comms_start(process.rank, process.ranks);
     if (settings.mode == MODE_TRACE && !job.without_mpi)

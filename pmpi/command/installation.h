@@ -1,0 +1,16 @@
+/* Finds the rest of mpitrace from where the command itself lies, so that it works in the build
+ * tree and in a prefix that was moved. Each path is absolute. */
+#ifndef MPITRACE_COMMAND_INSTALLATION_H
+#define MPITRACE_COMMAND_INSTALLATION_H
+
+#define LIBRARY_NAME "libmpitrace.so"
+
+const char *installed_command(void);
+
+/* Of mpitrace-stats or mpitrace-recover. It need not exist. */
+const char *installed_tool(const char *name);
+
+/* The folder of libmpitrace. Ends the command if there is none. */
+const char *installed_library_folder(void);
+
+#endif

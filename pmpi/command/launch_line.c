@@ -1,0 +1,218 @@
+#include "pmpi/command/launch_line.h"
+
+#include "otf2out/common/macros.h"
+#include "pmpi/command/environment.h"
+#include "pmpi/command/installation.h"
+#include "pmpi/command/open_mpi.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+
+/* Adds the library if the word is LD_PRELOAD=... */
+static char *mended_assignment(const char *word)
+{
+    const char *list = after_prefix(word, "LD_PRELOAD=");
+    return list ? formatted("LD_PRELOAD=%s", preload_with_library(list)) : (char *)word;
+}
+
+/* In `env A=1 LD_PRELOAD=...`, on either side of a launcher. */
+static void mend_env_commands(struct words *line)
+{
+    bool in_env = false;
+    FOR_EACH (word, line->at, line->count) {
+        in_env = (in_env && strchr(*word, '=')) || strcmp(basename(*word), "env") == 0;
+        if (in_env)
+            *word = mended_assignment(*word);
+    }
+}
+
+/* `options` set a variable, as OPTION NAME=VALUE or OPTION=NAME=VALUE. */
+static void mend_options(struct words *line, const char *options)
+{
+    for (size_t i = 1; i < line->count; i++) {
+        char *value = formatted("%s", line->at[i]);
+        const char *option = strsep(&value, "=");
+        if (!is_one_of(option, options))
+            continue;
+        if (value)
+            line->at[i] = formatted("%s=%s", option, mended_assignment(value));
+        else if (i + 1 < line->count)
+            line->at[i + 1] = mended_assignment(line->at[i + 1]);
+    }
+}
+
+static bool has_one_of(const struct words *line, const char *options)
+{
+    FOR_EACH (word, line->at, line->count)
+        if (is_one_of(*word, options))
+            return true;
+    return false;
+}
+
+/* Whether the line gives the variable a value after one of `options`. */
+static bool sets_variable(const struct words *line, const char *options, const char *name)
+{
+    for (size_t i = 1; i + 1 < line->count; i++) {
+        const char *rest = after_prefix(line->at[i + 1], name);
+        if (rest && (!*rest || *rest == '=') && is_one_of(line->at[i], options))
+            return true;
+    }
+    return false;
+}
+
+/* Hydra passes the whole environment on, unless an option, a variable or a file of defaults says
+ * otherwise. What -genv names arrives in any case. */
+static void prepare_hydra(struct words *line)
+{
+#define GLOBAL_OPTIONS "-genv|--genv"
+#define OPTIONS GLOBAL_OPTIONS "|-env|--env"
+    mend_options(line, OPTIONS);
+    for (size_t i = 1; i + 2 < line->count; i++)
+        if (is_one_of(line->at[i], OPTIONS) && strcmp(line->at[i + 1], "LD_PRELOAD") == 0)
+            line->at[i + 2] = (char *)preload_with_library(line->at[i + 2]);
+    struct words names = environment_for_ranks();
+    FOR_EACH (name, names.at, names.count) {
+        if (sets_variable(line, GLOBAL_OPTIONS, *name))
+            continue;
+        words_insert(line, 1, getenv(*name));
+        words_insert(line, 1, *name);
+        words_insert(line, 1, "-genv");
+    }
+#undef OPTIONS
+#undef GLOBAL_OPTIONS
+}
+
+/* ALL, NONE, or a list of names and assignments that may begin with ALL. */
+static char *mended_export(const char *value)
+{
+    struct words items = words_split(value, ","), names = environment_for_ranks();
+    if (strcasecmp(value, "NONE") == 0 || strcasecmp(value, "NIL") == 0)
+        return words_join(&names, ",");
+    /* Only the one item is replaced, since another may have commas between quotes. */
+    char *mended = formatted(",%s,", value);
+    const char *preload = strstr(mended, ",LD_PRELOAD=");
+    if (preload) {
+        const char *end = strchr(++preload, ',');
+        mended =
+            formatted("%.*s%s%s", (int)(preload - mended), mended,
+                      mended_assignment(formatted("%.*s", (int)(end - preload), preload)), end);
+    }
+    bool all = false;
+    FOR_EACH (item, items.at, items.count)
+        all |= strcasecmp(*item, "ALL") == 0;
+    FOR_EACH (name, names.at, names.count)
+        if (!all && !words_have(&items, *name) && !strstr(mended, formatted(",%s=", *name)))
+            mended = formatted("%s%s,", mended, *name);
+    mended[strlen(mended) - 1] = '\0';
+    return mended + 1;
+}
+
+/* A job or a partition may well be called "test". */
+static bool starts_srun_program(const struct words *line, size_t i)
+{
+    return *line->at[i] != '-' &&
+           !is_one_of(line->at[i - 1], "-A|--account|-C|--constraint|-J|--job-name|-p|--partition|"
+                                       "-q|--qos|--prolog|--epilog|--task-prolog|--task-epilog") &&
+           (find_program(line->at[i], getenv("PATH")) || find_program(line->at[i], "."));
+}
+
+static void prepare_srun(struct words *line)
+{
+    /* sbatch --export leaves its value in the first, for every srun of the job. */
+    static const char *const variables[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && *value)
+            set_variable(variables[i], mended_export(value));
+    }
+    bool in_program = false; /* which may have an --export of its own */
+    for (size_t i = 1; i < line->count; i++) {
+        const char *value = after_prefix(line->at[i], "--export=");
+        if (in_program)
+            in_program = strcmp(line->at[i], ":") != 0;
+        else if (value)
+            line->at[i] = formatted("--export=%s", mended_export(value));
+        else if (strcmp(line->at[i - 1], "--export") == 0)
+            line->at[i] = mended_export(line->at[i]);
+        else
+            in_program = starts_srun_program(line, i);
+    }
+}
+
+/* It passes nothing on by itself, and takes NAME=VALUE before the program. */
+static void prepare_mpirun_rsh(struct words *line)
+{
+    FOR_EACH (word, line->at, line->count)
+        *word = mended_assignment(*word);
+    if (!has_one_of(line, "-export|-export-all|--export|--export-all"))
+        words_insert(line, 1, "-export");
+}
+
+/* It makes the ranks' LD_PRELOAD itself, and puts this variable at the front. */
+static void prepare_jsrun(struct words *line)
+{
+    const char *variable = "OMPI_LD_PRELOAD_PREPEND";
+    set_variable(variable, preload_with_library(getenv(variable)));
+    mend_options(line, "-E|--env");
+}
+
+/* PALS and Flux pass the environment on unless they are told not to. */
+static void prepare_other(struct words *line)
+{
+    mend_options(line, "--env");
+    if (!has_one_of(line, "--envnone|--envlist"))
+        return;
+    struct words names = environment_for_ranks();
+    FOR_EACH (name, names.at, names.count) {
+        if (sets_variable(line, "--env", *name))
+            continue;
+        words_insert(line, 1, formatted("%s=%s", *name, getenv(*name)));
+        words_insert(line, 1, "--env");
+    }
+}
+
+void launch_line_prepare(struct words *line, enum launcher_family family)
+{
+    mend_env_commands(line);
+    switch (family) {
+    case LAUNCHER_OPEN_MPI:
+        mend_options(line, "-x|--x");
+        open_mpi_prepare_line(line);
+        break;
+    case LAUNCHER_HYDRA:
+        prepare_hydra(line);
+        break;
+    case LAUNCHER_SRUN:
+        prepare_srun(line);
+        break;
+    case LAUNCHER_MPIRUN_RSH:
+        prepare_mpirun_rsh(line);
+        break;
+    case LAUNCHER_JSRUN:
+        prepare_jsrun(line);
+        break;
+    case LAUNCHER_APRUN:
+        mend_options(line, "-e|--environment-override");
+        break;
+    case LAUNCHER_OTHER:
+        prepare_other(line);
+        break;
+    case NO_LAUNCHER:
+        break;
+    }
+}
+
+struct words launch_line_programs(const struct words *line)
+{
+    enum { MOST_PROGRAMS = 16 }; /* a line may list thousands of executable inputs */
+    struct words programs = {0};
+    for (size_t i = 0; i < line->count && programs.count < MOST_PROGRAMS; i++) {
+        const char *path = find_program(line->at[i], getenv("PATH"));
+        char real[PATH_MAX];
+        if ((path || (path = find_program(line->at[i], "."))) && realpath(path, real) &&
+            launcher_family_of(real) == NO_LAUNCHER && strcmp(real, installed_command()) != 0)
+            words_add(&programs, formatted("%s", real));
+    }
+    return programs;
+}
