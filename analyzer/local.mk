@@ -25,7 +25,7 @@ libanalyzer_la_SOURCES = \
     analyzer/measure/endings.c \
     analyzer/measure/excess.c \
     analyzer/measure/imbalance.c \
-    analyzer/measure/interval.c \
+    analyzer/measure/lead_up.c \
     analyzer/measure/measure.c \
     analyzer/measure/path.c \
     analyzer/measure/pauses.c \

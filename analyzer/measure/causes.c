@@ -19,9 +19,9 @@ struct blame {
     uint32_t chain; /* the longest series of point-to-point waits that ends with this one, or 0 */
     struct span wait;
     uint64_t own_cost;
-    uint64_t cost;            /* with the waits that it caused */
-    struct interval interval; /* of the one that waited, */
-    struct origin waiting;    /* and the call at which that ends; only with samples */
+    uint64_t cost;          /* with the waits that it caused */
+    struct lead_up lead_up; /* of the one that waited, */
+    struct origin waiting;  /* and the call at which that ends; only with samples */
     bool has_samples;
 };
 
@@ -116,15 +116,15 @@ static void take_blame(struct tracing *tracing, const struct blame *blame)
     struct meter *meter = tracing->meter;
     const struct series *series = series_of(meter->trace, blame->call);
     struct waiting *late = &meter->waits.at[blame->call];
-    struct interval interval;
+    struct lead_up lead_up;
     struct earlier_waits earlier;
-    interval_since(meter, blame->call, blame->interval.start, &interval, &earlier);
+    lead_up_since(meter, blame->call, blame->lead_up.start, &lead_up, &earlier);
     if (late->pending == 0) /* a cycle was broken, and the earlier waits are gone */
         earlier.count = 0;
 
     /* What the late rank did more than the other is its lateness, less what it waited more. */
-    double explained = (double)later_of(interval.waited, blame->wait.leave - blame->wait.enter +
-                                                             blame->interval.waited);
+    double explained = (double)later_of(lead_up.waited, blame->wait.leave - blame->wait.enter +
+                                                            blame->lead_up.waited);
     uint64_t kept = blame->cost, kept_own = blame->own_cost;
     for (uint32_t i = 0; i < earlier.count; i++) {
         double share = (double)earlier.at[i].time / explained;
@@ -136,11 +136,11 @@ static void take_blame(struct tracing *tracing, const struct blame *blame)
         kept_own -= passed_own < kept_own ? passed_own : kept_own;
     }
     struct part before_call = {series->site, previous_site_of(meter, blame->call), false, 0};
-    struct part cause = largest_excess(&interval, &blame->interval, before_call);
+    struct part cause = largest_excess(&lead_up, &blame->lead_up, before_call);
     charge(tracing, series->rank, cause, blame->site, kept_own < kept ? kept_own : kept, kept);
     if (meter->trace->sampled && kept && !cause.in_call)
         excess_note(&tracing->excess,
-                    &(struct lateness){cause, blame->call, &interval, &blame->interval,
+                    &(struct lateness){cause, blame->call, &lead_up, &blame->lead_up,
                                        blame->waiting, blame->has_samples, kept,
                                        (double)blame->cost /
                                            (double)(blame->wait.leave - blame->wait.enter)});
@@ -190,10 +190,10 @@ static void hand_on(struct tracing *tracing, uint32_t call)
     blame->cost = counted + wait->inherited;
     while (trace->calls.at[call - 1].flags & CALL_IN_LOOP)
         call--;
-    interval_since_contact(meter, call, late.location, &blame->interval);
+    lead_up_since_contact(meter, call, late.location, &blame->lead_up);
     if (trace->sampled) {
         blame->waiting = (struct origin){series->location, series->site, call};
-        blame->has_samples = has_samples_since(meter, call, blame->interval.start);
+        blame->has_samples = has_samples_since(meter, call, blame->lead_up.start);
     }
     if (blame == &local)
         take_blame(tracing, blame);

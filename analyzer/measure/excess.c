@@ -21,7 +21,7 @@ struct side {
     double weight;
     /* Stretches that took as long on both sides. Their samples would add nothing but noise. */
     uint32_t balanced_count;
-    uint64_t balanced[INTERVAL_PARTS];
+    uint64_t balanced[LEAD_UP_PARTS];
 };
 
 static bool is_balanced(const struct side *side, uint32_t site, uint32_t previous_site)
@@ -34,7 +34,7 @@ static bool is_balanced(const struct side *side, uint32_t site, uint32_t previou
 
 static void find_balanced(struct side *side, const struct lateness *lateness)
 {
-    const struct interval *late = lateness->late, *early = lateness->early;
+    const struct lead_up *late = lateness->late, *early = lateness->early;
     for (const struct part *part = late->parts; part < late->parts + late->part_count; part++)
         for (const struct part *like = early->parts; like < early->parts + early->part_count;
              like++)
@@ -45,10 +45,10 @@ static void find_balanced(struct side *side, const struct lateness *lateness)
                 side->balanced[side->balanced_count++] = pair_of(part->site, part->previous_site);
 }
 
-static double code_time(const struct side *side, const struct interval *interval)
+static double code_time(const struct side *side, const struct lead_up *lead_up)
 {
     double time = 0;
-    for (const struct part *part = interval->parts; part < interval->parts + interval->part_count;
+    for (const struct part *part = lead_up->parts; part < lead_up->parts + lead_up->part_count;
          part++)
         if (!part->in_call && !is_balanced(side, part->site, part->previous_site))
             time += (double)part->time;

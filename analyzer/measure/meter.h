@@ -151,11 +151,11 @@ void add_to_team(struct team_stretch *team, const struct thread_stretch *own);
 uint64_t tally_imbalance(const struct trace *trace, struct tally *tally,
                          const struct team_stretch *team);
 
-/* interval.c. What a location did in the stretch that leads up to one of its calls. Private to
+/* lead_up.c. What a location did in the stretch that leads up to one of its calls. Private to
  * measure/. */
 
-/* An interval holds this many calls at most, which keeps the analysis linear. */
-enum { INTERVAL_REACH = 256, INTERVAL_PARTS = 8 };
+/* A lead-up holds this many calls at most, which keeps the analysis linear. */
+enum { LEAD_UP_REACH = 256, LEAD_UP_PARTS = 8 };
 
 /* Time that was not waiting: in a site's calls, or in the stretch of code before them. */
 struct part {
@@ -165,34 +165,34 @@ struct part {
     ticks time;
 };
 
-struct interval {
+struct lead_up {
     ticks start;
     ticks waited;
     uint32_t part_count;
-    struct part parts[INTERVAL_PARTS]; /* the largest */
+    struct part parts[LEAD_UP_PARTS]; /* the largest */
 };
 
 struct earlier_wait {
     uint32_t call;
-    ticks time; /* within the interval */
+    ticks time; /* within the lead-up */
     ticks end;
 };
 
 /* Latest first. */
 struct earlier_waits {
     uint32_t count;
-    struct earlier_wait at[INTERVAL_REACH];
+    struct earlier_wait at[LEAD_UP_REACH];
 };
 
 /* Back to where the location was last in step with the partner, because one waited for the other.
  */
-void interval_since_contact(const struct meter *meter, uint32_t call, uint32_t partner,
-                            struct interval *interval);
+void lead_up_since_contact(const struct meter *meter, uint32_t call, uint32_t partner,
+                           struct lead_up *lead_up);
 /* Back to a given time. */
-void interval_since(const struct meter *meter, uint32_t call, ticks start,
-                    struct interval *interval, struct earlier_waits *waits);
+void lead_up_since(const struct meter *meter, uint32_t call, ticks start, struct lead_up *lead_up,
+                   struct earlier_waits *waits);
 /* The part of `late` that exceeds its like in `early` most; `fallback` if none does. */
-struct part largest_excess(const struct interval *late, const struct interval *early,
+struct part largest_excess(const struct lead_up *late, const struct lead_up *early,
                            struct part fallback);
 
 #endif

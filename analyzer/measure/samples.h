@@ -54,7 +54,7 @@ void path_code_close(struct path_code *path);
 struct lateness {
     struct part cause;
     uint32_t late_call;
-    const struct interval *late, *early;
+    const struct lead_up *late, *early;
     struct origin waiting;
     bool early_has_samples;
     uint64_t kept;      /* the waiting that the cause answers for */

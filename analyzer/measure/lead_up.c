@@ -1,11 +1,11 @@
 #include "analyzer/measure/meter.h"
 
-static inline void add_part(struct interval *interval, struct part part)
+static inline void add_part(struct lead_up *lead_up, struct part part)
 {
     if (part.time <= 0)
         return;
-    struct part *parts = interval->parts, *smallest = parts;
-    for (uint32_t i = 0; i < interval->part_count; i++) {
+    struct part *parts = lead_up->parts, *smallest = parts;
+    for (uint32_t i = 0; i < lead_up->part_count; i++) {
         if (parts[i].site == part.site && parts[i].previous_site == part.previous_site &&
             parts[i].in_call == part.in_call) {
             parts[i].time += part.time;
@@ -14,8 +14,8 @@ static inline void add_part(struct interval *interval, struct part part)
         if (parts[i].time < smallest->time)
             smallest = &parts[i];
     }
-    if (interval->part_count < INTERVAL_PARTS)
-        parts[interval->part_count++] = part;
+    if (lead_up->part_count < LEAD_UP_PARTS)
+        parts[lead_up->part_count++] = part;
     else if (smallest->time < part.time)
         *smallest = part;
 }
@@ -33,18 +33,17 @@ static bool was_contact(const struct meter *meter, uint32_t call, uint32_t partn
 
 /* Goes back to `start`, or to a contact with the partner unless that is NONE. */
 ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks start,
-                             uint32_t partner, struct interval *interval,
-                             struct earlier_waits *waits)
+                             uint32_t partner, struct lead_up *lead_up, struct earlier_waits *waits)
 {
     const struct trace *trace = meter->trace;
     const struct span *spans = meter->timeline->spans.at;
     const struct series *series = series_of(trace, call);
     uint32_t first = trace->threads[series->location].first_call, reached = call;
     struct part stretch = {series->site, NONE, false, 0};
-    interval->start = spans[call].enter;
-    interval->waited = 0;
-    interval->part_count = 0;
-    for (uint32_t steps = 0; call-- > first && steps < INTERVAL_REACH && interval->start > start;
+    lead_up->start = spans[call].enter;
+    lead_up->waited = 0;
+    lead_up->part_count = 0;
+    for (uint32_t steps = 0; call-- > first && steps < LEAD_UP_REACH && lead_up->start > start;
          steps++) {
         if (trace->calls.at[call].flags & (CALL_IN_LOOP | CALL_CONSTRUCT)) {
             if (is_construct(trace, call)) { /* a part of the stretch, and no step */
@@ -56,11 +55,11 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
         }
         reached = call;
         stretch.time += later_of(0, spans[call + 1].enter - later_of(spans[call].leave, start));
-        interval->start = spans[call].leave;
+        lead_up->start = spans[call].leave;
         series = series_of(trace, call);
         if (communicates(meter, call)) {
             stretch.previous_site = series->site;
-            add_part(interval, stretch);
+            add_part(lead_up, stretch);
             stretch = (struct part){series->site, NONE, false, 0};
         }
         if (series->class == ROUTINE_STARTUP)
@@ -71,37 +70,37 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
         const struct waiting *wait = &meter->waits.at[call];
         ticks ready =
             wait->time ? earlier_of(spans[wait->late].enter, spans[call].leave) : spans[call].enter;
-        add_part(interval, (struct part){series->site, NONE, true,
-                                         spans[call].leave - later_of(ready, start)});
-        interval->start = ready;
+        add_part(lead_up, (struct part){series->site, NONE, true,
+                                        spans[call].leave - later_of(ready, start)});
+        lead_up->start = ready;
         if (ready <= start || (partner != NONE && was_contact(meter, call, partner)))
             break;
         ticks waited = earlier_of(wait->time, ready - start);
-        interval->waited += waited;
-        interval->start -= waited;
+        lead_up->waited += waited;
+        lead_up->start -= waited;
         if (waits && waited)
             waits->at[waits->count++] = (struct earlier_wait){call, waited, ready};
     }
     if (stretch.time > 0) {
         stretch.previous_site = previous_site_of(meter, reached);
-        add_part(interval, stretch);
+        add_part(lead_up, stretch);
     }
 }
 
-void interval_since_contact(const struct meter *meter, uint32_t call, uint32_t partner,
-                            struct interval *interval)
+void lead_up_since_contact(const struct meter *meter, uint32_t call, uint32_t partner,
+                           struct lead_up *lead_up)
 {
-    look_back(meter, call, 0, partner, interval, NULL);
+    look_back(meter, call, 0, partner, lead_up, NULL);
 }
 
-void interval_since(const struct meter *meter, uint32_t call, ticks start,
-                    struct interval *interval, struct earlier_waits *waits)
+void lead_up_since(const struct meter *meter, uint32_t call, ticks start, struct lead_up *lead_up,
+                   struct earlier_waits *waits)
 {
     waits->count = 0;
-    look_back(meter, call, start, NONE, interval, waits);
+    look_back(meter, call, start, NONE, lead_up, waits);
 }
 
-struct part largest_excess(const struct interval *late, const struct interval *early,
+struct part largest_excess(const struct lead_up *late, const struct lead_up *early,
                            struct part fallback)
 {
     struct part largest = fallback;
