@@ -43,6 +43,19 @@ static char *select_window(struct trace *trace)
     return trace->from < trace->to ? NULL : format_text("the window ends before it starts");
 }
 
+static char *select_loop(struct trace *trace)
+{
+    const struct loop_outline *loop = &trace->loop;
+    trace->loop = find_time_loop(trace);
+    if (!trace->options->loop_only)
+        return NULL;
+    if (!loop->intervals)
+        return format_text("--loop finds no time loop here; --from and --to select any part");
+    trace->from = loop->edges[0];
+    trace->to = loop->edges[loop->intervals];
+    return NULL;
+}
+
 /* Whether any process has a refusal; if so, all take it as the outcome. Frees the refusal. */
 static bool is_refused(const struct trace *trace, char *refusal, enum analysis_status status,
                        struct analysis_outcome *outcome)
@@ -63,7 +76,8 @@ static bool load(struct trace *trace, struct analysis_outcome *outcome)
                        ANALYSIS_UNREADABLE, outcome) &&
            !is_refused(trace, select_ranks(trace), ANALYSIS_BAD_SELECTION, outcome) &&
            !is_refused(trace, read_events(trace), ANALYSIS_UNREADABLE, outcome) &&
-           !is_refused(trace, select_window(trace), ANALYSIS_BAD_SELECTION, outcome);
+           !is_refused(trace, select_window(trace), ANALYSIS_BAD_SELECTION, outcome) &&
+           !is_refused(trace, select_loop(trace), ANALYSIS_BAD_SELECTION, outcome);
 }
 
 static struct result *summarize(const struct trace *trace, const struct study *study,
@@ -71,6 +85,9 @@ static struct result *summarize(const struct trace *trace, const struct study *s
 {
     struct result *result = result_new();
     summarize_lists(trace, result);
+    const struct analysis_options *options = trace->options;
+    result->run.from_s = options->loop_only ? instant_of(trace, trace->from) : options->from_s;
+    result->run.to_s = options->loop_only ? instant_of(trace, trace->to) : options->to_s;
     summarize_counts(trace, facts, result);
     summarize_sampling(trace, facts, result);
     study_summarize(study, result);

@@ -25,12 +25,14 @@ libanalyzer_la_SOURCES = \
     analyzer/measure/endings.c \
     analyzer/measure/excess.c \
     analyzer/measure/imbalance.c \
+    analyzer/measure/intervals.c \
     analyzer/measure/lead_up.c \
     analyzer/measure/measure.c \
     analyzer/measure/path.c \
     analyzer/measure/pauses.c \
     analyzer/measure/stretches.c \
     analyzer/measure/threads.c \
+    analyzer/measure/time_loop.c \
     analyzer/measure/times.c \
     analyzer/measure/export.c \
     analyzer/measure/functions.c \
@@ -77,6 +79,7 @@ libanalyzer_la_SOURCES = \
     analyzer/summarize/figures.c \
     analyzer/summarize/flush.c \
     analyzer/summarize/hang.c \
+    analyzer/summarize/intervals.c \
     analyzer/summarize/lists.c \
     analyzer/summarize/merge.c \
     analyzer/summarize/openmp.c \

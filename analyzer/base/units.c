@@ -71,6 +71,11 @@ struct words percent_text(double share)
     return share > 0 && share < 0.095 ? share_text(share) : words_of("%.0f%%", share * 100);
 }
 
+struct words factor_text(double factor)
+{
+    return three_digits(factor, "x");
+}
+
 struct words counted(double count, const char *noun)
 {
     return words_of("%s %s%s", count_text(count).text, noun, count == 1 ? "" : "s");

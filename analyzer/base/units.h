@@ -16,6 +16,7 @@ struct words bytes_text(double bytes);                /* "1.50 MiB" */
 struct words count_text(double count);                /* "12,345" */
 struct words share_text(double share);                /* "12.3%" */
 struct words percent_text(double share);              /* "12%", for a sentence */
+struct words factor_text(double factor);              /* "1.85 x" */
 struct words counted(double count, const char *noun); /* "1 rank", "2 ranks" */
 
 #endif

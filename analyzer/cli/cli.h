@@ -7,13 +7,24 @@
 #include "analyzer/analyze.h"
 #include "analyzer/report/document/view.h"
 
-enum action { ACTION_REPORT, ACTION_DIFF, ACTION_HELP, ACTION_LIST_FIGURES, ACTION_VERSION };
+enum action {
+    ACTION_REPORT,
+    ACTION_DIFF,
+    ACTION_SCALING,
+    ACTION_HELP,
+    ACTION_LIST_FIGURES,
+    ACTION_VERSION
+};
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML, FORMAT_PERFETTO, FORMAT_FOLDED };
 
 struct options {
     enum action action;
     enum format format;
-    const char *inputs[2];
+    const char *const *inputs;
+    size_t input_count;
+    bool is_weak;      /* of --scaling */
+    double fail_above; /* a share, or NAN */
+    bool gate_measured;
     const char *output; /* or NULL */
     struct rank_range *ranks;
     size_t rank_range_count;
@@ -35,6 +46,8 @@ int find_word(const char *typed, const char *const *words);
 bool parse_count(const char *typed, size_t *count);
 /* "1.5", "250ms", "2 min", "1:30". */
 bool parse_seconds(const char *typed, double *seconds);
+/* "5%", "+2.5 percent", "5". Refuses "0.05", which may mean either. */
+bool parse_percentage(const char *typed, double *share);
 /* "0-3,8 12", added to the ranges there are. */
 bool parse_ranks(const char *typed, struct rank_range **ranges, size_t *count);
 

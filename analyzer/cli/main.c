@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,7 @@
 #include "analyzer/words/names.h"
 #include "otf2out/common/team.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_TOO_SLOW = 3 };
 
 __attribute__((format(printf, 1, 2))) static void complain(const char *format, ...)
 {
@@ -45,9 +46,10 @@ static struct analysis_outcome load(const struct options *options, const char *p
             .rank_range_count = options->rank_range_count,
             .from_s = view->from_s,
             .to_s = view->to_s,
+            .loop_only = view->loop_only,
             .threads = (unsigned)options->threads,
-            .corrected_detail_only =
-                options->format != FORMAT_JSON && !view->measured && options->action != ACTION_DIFF,
+            .corrected_detail_only = options->format != FORMAT_JSON && !view->measured &&
+                                     options->action == ACTION_REPORT,
             .progress = isatty(STDERR_FILENO) ? progress_show : NULL,
             .sink = sink});
     else if (options->format == FORMAT_PERFETTO)
@@ -56,6 +58,9 @@ static struct analysis_outcome load(const struct options *options, const char *p
     else if (options->rank_range_count || view->from_s > 0 || view->to_s > 0)
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: --ranks, --from and --to need a trace, and this is a profile", profile);
+    else if (view->loop_only)
+        snprintf(outcome.error, sizeof outcome.error,
+                 "%s: --loop needs a trace, and this is a profile", profile);
     else if (output_replaces(options->output, profile))
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: -o would replace the profile with its report", profile);
@@ -68,9 +73,23 @@ static struct analysis_outcome load(const struct options *options, const char *p
     return outcome;
 }
 
+/* Every process calls this, but only the leader has the result. */
+static void load_loop_alone(const struct options *options, struct result *result)
+{
+    if (options->action != ACTION_REPORT || options->format == FORMAT_PERFETTO ||
+        options->format == FORMAT_FOLDED || !team_max(result && hides_its_loop(result)))
+        return;
+    struct options narrowed = *options;
+    narrowed.view.loop_only = true;
+    struct result *loop = load(&narrowed, options->inputs[0], NULL).result;
+    if (result)
+        result->loop_alone = loop;
+}
+
 /* What a report is written from. */
 struct material {
-    struct result *results[2];
+    struct result **results; /* one for each input, and one at least */
+    struct gate gate;
     struct sketch *sketch;
     struct perfetto export;
 };
@@ -104,10 +123,30 @@ static void write_report(FILE *out, const struct options *options, const struct 
         struct document document = options->action == ACTION_DIFF
                                        ? compose_diff(material->results, options->inputs, view)
                                        : compose_report(result, view, &findings);
+        if (!isnan(options->fail_above))
+            add_gate(&document, &material->gate);
         write_document(out, options->format, &document, material->sketch);
         document_free(&document);
     }
     findings_free(&findings);
+}
+
+static void write_scaling(FILE *out, const struct options *options, struct result *const *results)
+{
+    struct scaling_request request = {results, options->inputs, options->input_count,
+                                      options->is_weak};
+    struct scaling measured = scaling_of_runs(request, true);
+    struct scaling corrected = scaling_of_runs(request, false);
+    if (options->format == FORMAT_JSON) {
+        write_scaling_json(out, &measured, &corrected);
+    } else {
+        struct document document =
+            compose_scaling(options->view.measured ? &measured : &corrected, &options->view);
+        write_document(out, options->format, &document, NULL);
+        document_free(&document);
+    }
+    scaling_free(&measured);
+    scaling_free(&corrected);
 }
 
 /* Returns false with errno set. */
@@ -124,6 +163,8 @@ static bool deliver(const struct options *options, struct material *material)
         return false;
     if (result && options->format == FORMAT_FOLDED)
         write_folded(output.stream, figures_of(result, options->view.measured)->sampled);
+    else if (result && options->action == ACTION_SCALING)
+        write_scaling(output.stream, options, material->results);
     else if (result)
         write_report(output.stream, options, material);
     else if (options->action == ACTION_HELP)
@@ -149,10 +190,11 @@ static const struct sink *sink_for(const struct options *options, struct materia
 
 static int run(struct options *options, bool leader)
 {
-    struct material material = {0};
+    struct material material = {.results =
+                                    allocate(options->input_count + 1, sizeof(struct result *))};
     const struct sink *sink = sink_for(options, &material);
     int status = EXIT_SUCCESS;
-    for (int i = 0; i < 2 && options->inputs[i] && status == EXIT_SUCCESS; i++) {
+    for (size_t i = 0; i < options->input_count && status == EXIT_SUCCESS; i++) {
         struct analysis_outcome outcome = load(options, options->inputs[i], sink);
         material.results[i] = outcome.result;
         status = (int)outcome.status;
@@ -160,6 +202,10 @@ static int run(struct options *options, bool leader)
             complain("%s", outcome.error);
     }
     struct result *result = material.results[0];
+    if (status == EXIT_SUCCESS)
+        load_loop_alone(options, result);
+    if (result && status == EXIT_SUCCESS && !isnan(options->fail_above))
+        material.gate = judge_change(material.results, options->fail_above, options->gate_measured);
     if (result && options->view.unix_time && result->run.start_unix_s <= 0) {
         result_warn(result, "the trace does not give its Unix time, so instants are seconds "
                             "after its first event");
@@ -174,9 +220,14 @@ static int run(struct options *options, bool leader)
                  strerror(errno));
         status = EXIT_FAILURE;
     }
+    if (status == EXIT_SUCCESS && material.gate.outcome != GATE_PASSED) {
+        complain("%s", material.gate.text.text);
+        status = material.gate.outcome == GATE_FAILED ? EXIT_TOO_SLOW : EXIT_FAILURE;
+    }
     sketch_free(material.sketch);
-    result_free(material.results[0]);
-    result_free(material.results[1]);
+    for (size_t i = 0; i < options->input_count; i++)
+        result_free(material.results[i]);
+    free(material.results);
     return status;
 }
 

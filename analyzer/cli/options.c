@@ -1,6 +1,7 @@
 #include "analyzer/cli/cli.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,9 @@ enum {
     CORRECTED,
     UNIX_TIME,
     DIFF,
+    FAIL_ABOVE,
+    SCALING,
+    LOOP,
     WAIT_PAIRS,
     LIST_FIGURES
 };
@@ -39,6 +43,9 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
                                              {"corrected", no_argument, NULL, CORRECTED},
                                              {"unix-time", no_argument, NULL, UNIX_TIME},
                                              {"diff", no_argument, NULL, DIFF},
+                                             {"fail-above", required_argument, NULL, FAIL_ABOVE},
+                                             {"scaling", optional_argument, NULL, SCALING},
+                                             {"loop", no_argument, NULL, LOOP},
                                              {"list-figures", no_argument, NULL, LIST_FIGURES},
                                              {"help", no_argument, NULL, 'h'},
                                              {"version", no_argument, NULL, 'V'},
@@ -47,12 +54,14 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
 /* In the order of their enums. */
 static const char *const formats[] = {"text", "json", "csv", "html", "perfetto", "folded", NULL};
 static const char *const suffixes[] = {"txt", "json", "csv", "html", "gz", "folded", NULL};
+static const char *const scalings[] = {"strong", "weak", NULL};
 static const char *const sort_keys[] = {"time", "calls", "wait", "bytes", "name", NULL};
 
 void write_help(FILE *out)
 {
     fputs("Usage: mpitrace-stats [OPTION]... TRACE\n"
           "       mpitrace-stats [OPTION]... --diff BEFORE AFTER\n"
+          "       mpitrace-stats [OPTION]... --scaling[=weak] TRACE TRACE...\n"
           "Says where an MPI run's time went, and why its ranks waited.\n"
           "TRACE is an OTF2 anchor file, its directory, or a profile.json.\n"
           "\n"
@@ -61,6 +70,9 @@ void write_help(FILE *out)
           "text)\n"
           "  -o, --output FILE      write to FILE instead of standard output\n"
           "      --diff             compare two runs\n"
+          "      --fail-above 5%    and exit with status 3 if AFTER is that much slower\n"
+          "      --scaling[=KIND]   compare sizes: strong, the same problem (default), or weak\n"
+          "      --loop             count only the time loop, without set-up and wind-down\n"
           "      --ranks LIST       count only these ranks: 0-3,8\n"
           "      --from TIME        count only from this time after the first event: 1.5, 200ms\n"
           "      --to TIME          and only up to this one\n"
@@ -80,7 +92,8 @@ void write_help(FILE *out)
     for (const struct report *report = all_reports(); report->name; report++)
         fprintf(out, "  %-15s%s\n", report->name, report->summary);
     fputs("\nFor a trace too large for one machine: mpirun -n 16 mpitrace-stats TRACE\n"
-          "Exit status: 0 with a report, 1 if reading or writing fails, 2 for bad usage.\n",
+          "Exit status: 0 with a report, 1 if reading or writing fails, 2 for bad usage,\n"
+          "3 if --fail-above finds AFTER too slow or incomplete.\n",
           out);
 }
 
@@ -118,7 +131,7 @@ static char *choose_reports(struct view *view, const char *list)
 struct choices {
     int format;
     int timeline; /* MEASURED, CORRECTED or 0 */
-    bool diff;
+    bool diff, scaling;
 };
 
 static char *unless(bool valid, const char *option, const char *wanted)
@@ -169,6 +182,16 @@ static char *take_option(int key, struct options *options, struct choices *choic
     case DIFF:
         choices->diff = true;
         break;
+    case FAIL_ABOVE:
+        return unless(parse_percentage(optarg, &options->fail_above), "--fail-above",
+                      "a percentage such as 5% or 0.5%");
+    case SCALING:
+        choices->scaling = true;
+        options->is_weak = optarg && is_word(optarg, "weak");
+        return unless(!optarg || find_word(optarg, scalings) >= 0, "--scaling", "strong or weak");
+    case LOOP:
+        view->loop_only = true;
+        break;
     case LIST_FIGURES:
     case 'h':
     case 'V':
@@ -189,7 +212,10 @@ static char *settle(struct options *options, const struct choices *choices)
     const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
     int format = choices->format < 0 && suffix ? find_word(suffix + 1, suffixes) : choices->format;
     options->format = format < 0 ? FORMAT_TEXT : format;
-    options->action = choices->diff ? ACTION_DIFF : ACTION_REPORT;
+    options->action = choices->diff      ? ACTION_DIFF
+                      : choices->scaling ? ACTION_SCALING
+                                         : ACTION_REPORT;
+    options->gate_measured = choices->timeline == MEASURED;
     view->audience = options->format == FORMAT_TEXT   ? FOR_TERMINAL
                      : options->format == FORMAT_HTML ? FOR_BROWSER
                                                       : FOR_PROGRAMS;
@@ -200,11 +226,16 @@ static char *settle(struct options *options, const struct choices *choices)
     if (suffix && strcmp(suffix, ".otf2") == 0)
         return format_text("-o names the report, which would replace the trace %s",
                            options->output);
-    if (choices->diff && view->report_count)
-        return format_text("--diff has tables of its own, and takes no --report");
-    if (choices->diff && (options->format == FORMAT_PERFETTO || options->format == FORMAT_FOLDED))
-        return format_text("--format %s exports one run, and takes no --diff",
-                           formats[options->format]);
+    const char *comparison = choices->diff ? "--diff" : choices->scaling ? "--scaling" : NULL;
+    if (comparison && view->report_count)
+        return format_text("%s has tables of its own, and takes no --report", comparison);
+    if (comparison && (options->format == FORMAT_PERFETTO || options->format == FORMAT_FOLDED))
+        return format_text("--format %s exports one run, and takes no %s", formats[options->format],
+                           comparison);
+    if (choices->scaling && options->rank_range_count)
+        return format_text("--scaling compares whole jobs, and takes no --ranks");
+    if (!choices->diff && !isnan(options->fail_above))
+        return format_text("--fail-above needs --diff BEFORE AFTER");
     if (options->format == FORMAT_PERFETTO && !options->output && isatty(STDOUT_FILENO))
         return format_text("--format perfetto is compressed: name a file, as in -o trace.json.gz");
     if (options->format == FORMAT_CSV && !view->report_count)
@@ -214,9 +245,33 @@ static char *settle(struct options *options, const struct choices *choices)
     return NULL;
 }
 
+static char *take_inputs(struct options *options, const struct choices *choices, char **words,
+                         int given)
+{
+    if (choices->diff && choices->scaling)
+        return format_text("choose one of --diff and --scaling");
+    /* getopt takes an optional value only after "=". */
+    if (choices->scaling && given && find_word(*words, scalings) >= 0 &&
+        access(*words, F_OK) != 0) {
+        options->is_weak = is_word(*words++, "weak");
+        given--;
+    }
+    options->inputs = (const char *const *)words;
+    options->input_count = (size_t)given;
+    if (choices->diff)
+        return given == 2 ? NULL : format_text("--diff takes two runs, BEFORE and AFTER");
+    if (choices->scaling)
+        return given >= 2 ? NULL : format_text("--scaling takes two runs or more");
+    if (given > 1)
+        return format_text("name one trace, not %d; --diff compares two, and --scaling any number",
+                           given);
+    return given ? NULL
+                 : format_text("name a trace: an OTF2 anchor file, its directory or a profile");
+}
+
 char *parse_options(int argc, char **argv, struct options *options)
 {
-    *options = (struct options){.wait_pairs = USUAL_WAIT_PAIRS};
+    *options = (struct options){.wait_pairs = USUAL_WAIT_PAIRS, .fail_above = NAN};
     struct choices choices = {.format = -1};
     for (int key; (key = getopt_long(argc, argv, ":f:r:o:hV", long_options, NULL)) != -1;) {
         if (key == ':')
@@ -229,12 +284,6 @@ char *parse_options(int argc, char **argv, struct options *options)
         if (error || options->action != ACTION_REPORT)
             return error;
     }
-    int given = argc - optind;
-    if (choices.diff && given != 2)
-        return format_text("--diff takes two runs, BEFORE and AFTER");
-    if (!choices.diff && given != 1)
-        return given ? format_text("name one trace, not %d; --diff compares two", given)
-                     : format_text("name a trace: an OTF2 anchor file, its directory or a profile");
-    memcpy(options->inputs, argv + optind, (size_t)given * sizeof *argv);
-    return settle(options, &choices);
+    char *error = take_inputs(options, &choices, argv + optind, argc - optind);
+    return error ? error : settle(options, &choices);
 }

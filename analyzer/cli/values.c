@@ -86,6 +86,18 @@ bool parse_seconds(const char *typed, double *seconds)
     return false;
 }
 
+bool parse_percentage(const char *typed, double *share)
+{
+    char *end;
+    double percent = strtod(typed, &end);
+    if (end == typed || !isfinite(percent) || percent < 0 || strpbrk(typed, "xX"))
+        return false;
+    *share = percent / 100;
+    if (!*skip_spaces(end))
+        return percent == 0 || percent >= 1;
+    return find_word(end, (const char *[]){"%", "percent", "per cent", "pct", NULL}) >= 0;
+}
+
 bool parse_ranks(const char *typed, struct rank_range **ranges, size_t *count)
 {
     do {

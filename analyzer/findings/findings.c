@@ -132,7 +132,7 @@ static int gravity(const struct finding *finding)
 static int by_cost(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return COMPARE(gravity(b), gravity(a)) ?: COMPARE(b->cost_s, a->cost_s) ?: strcmp(a->text, b->text);
+    return COMPARE(gravity(b), gravity(a)) ?: COMPARE(a->one_off, b->one_off) ?: COMPARE(b->cost_s, a->cost_s) ?: strcmp(a->text, b->text);
 }
 
 static void keep_costliest(struct findings *found)
@@ -184,6 +184,7 @@ struct findings find_problems(const struct result *result, const struct figures 
             search.explained[result->last_calls[i].site] = true;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         rules[i](&search);
+    set_one_offs_apart(&search);
     keep_costliest(&search.found);
     search.found.waits_are_for_cpus =
         search.found.crowded_s > 0.5 * search.budget.wait_s && search.late_rank == NONE;

@@ -15,6 +15,11 @@ struct findings {
 struct findings find_problems(const struct result *result, const struct figures *figures);
 void findings_free(struct findings *findings);
 
+/* A finding, a function or a call site with this share outside the time loop is a one-off. */
+#define MOSTLY_ONE_OFF 0.7
+/* one_off.c. Whether set-up and wind-down are so long that the result needs its `loop_alone`. */
+bool hides_its_loop(const struct result *result);
+
 /* From a profile: how large a trace of the same run would be, and a filter that shrinks it. Free
  * its `exclude`. */
 struct trace_size estimate_trace_size(const struct result *result);

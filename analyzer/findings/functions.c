@@ -106,7 +106,8 @@ void find_dominant_function(struct search *search)
 {
     const struct function_time *function =
         dominant_function(search->result, search->figures, search->budget.total_s);
-    if (!function || !search->found.count || search->lost_s > 0 || !search->result->run.complete)
+    if (!function || !search->found.count || search->lost_s > 0 || !search->result->run.complete ||
+        function->one_off_share >= MOSTLY_ONE_OFF)
         return;
     for (size_t i = 0; i < search->found.count; i++)
         if (search->found.items[i].cost_s >= SMALL * function->main_thread_s)

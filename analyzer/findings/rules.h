@@ -97,12 +97,16 @@ struct slowdown even_slowdown(const struct search *search, uint32_t rank);
     X(find_load_imbalance)                                                                         \
     X(find_imbalance_in_messages)                                                                  \
     X(find_long_waits)                                                                             \
+    X(find_degradation)                                                                            \
     X(find_uneven_function)                                                                        \
     X(find_dominant_function)
 
 #define X(rule) void rule(struct search *search);
 RULES(X)
 #undef X
+
+/* one_off.c. Marks the findings that do not recur, and adds those that only the loop alone has. */
+void set_one_offs_apart(struct search *search);
 
 /* spread.c. A cost summed over the sites of one routine. A wrapper that is inlined, or reached by
  * many call paths, spreads one problem over sites of which none would be worth a finding. */

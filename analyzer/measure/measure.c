@@ -90,6 +90,8 @@ struct meter *measure_begin(const struct trace *trace, const struct timeline *ti
         workers_run(trace->workers, trace->first_location, trace->end_location,
                     measure_functions_job, meter);
     VECTOR_FREE(&meter->sums);
+    if (depth == DEPTH_CAUSES)
+        measure_intervals(meter, measure_wall(trace, timeline));
     return meter;
 }
 

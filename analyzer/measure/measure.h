@@ -5,6 +5,9 @@
 
 #include "analyzer/trace/trace.h"
 
+/* time_loop.c. Looks within the window, as soon as the trace is read. */
+struct loop_outline find_time_loop(const struct trace *trace);
+
 /* Facts, which go to the trace's own tallies. These need the operations, so they precede matching,
  * and they need the pauses where they were measured. */
 void measure_volume(struct trace *trace);

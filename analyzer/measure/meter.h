@@ -118,9 +118,10 @@ void measure_rank(void *meter, unsigned worker, uint32_t rank); /* times.c */
 void measure_threads(const struct meter *meter, struct tally *tally, uint32_t rank);
 /* waits.c. Returns the wait that it counted, of the call or of the loop that the call ends. */
 ticks measure_wait(struct pass *pass, uint32_t call);
-void measure_collective(struct pass *pass, uint32_t call); /* collectives.c */
-void measure_causes(struct meter *meter);                  /* causes.c */
-void measure_critical_path(struct meter *meter);           /* path.c; uses up the waits */
+void measure_collective(struct pass *pass, uint32_t call);     /* collectives.c */
+void measure_intervals(struct meter *meter, struct span wall); /* intervals.c; collective */
+void measure_causes(struct meter *meter);                      /* causes.c */
+void measure_critical_path(struct meter *meter);               /* path.c; uses up the waits */
 
 /* imbalance.c. What a team's threads do from one barrier to the next, and why some of them wait
  * there. For threads.c, on any worker. */

@@ -46,6 +46,7 @@ STRUCT(run, "`run`")
     FIELD(COUNT, events, "The trace's events", .needs = EVENTS, TOTAL(rank, events))
     FIELD(SECONDS, length_s, "From the first event to the last, in any window", .needs = EVENTS)
     PLAIN(bool windowed)    /* --from or --to leaves a part out */
+    PLAIN(double from_s, to_s) /* the window, as in analysis_options, even if --loop chose it */
     PLAIN(bool events_lost) /* so a rank may have gone on after its last one */
 END_STRUCT
 
@@ -159,6 +160,8 @@ STRUCT(site_time, "`call_sites[]`")
           .needs = MESSAGES)
     FIELD(SECONDS, chained_s, "The part of `wait_s` in chains of two or more", .needs = MESSAGES,
           SUM(chain, site, time))
+    FIELD(SHARE, one_off_share, "The share of its time that lies outside the time loop",
+          .needs = A_VALUE)
     PLAIN(struct cause main_cause) /* of the waits here; its total_s is 0 if there is none */
 END_STRUCT
 
@@ -274,6 +277,45 @@ STRUCT(efficiency, "`efficiency`")
     FIELD(SECONDS, ideal_wall_s, "The run time on a network that takes no time")
 END_STRUCT
 
+/* In order of time. Together they cover the run time. */
+STRUCT(interval, "`intervals[]`")
+    FIELD(INSTANT, start_s, "When it begins", .title = "From, s")
+    FIELD(INSTANT, end_s, "When it ends", .title = "To, s")
+    FIELD(CHOICE, part, "`setup`, `loop` or `wind_down`; `run` if there is no time loop",
+          .choices = run_part_keys)
+    FIELD(COUNT, steps, "The time loop's steps in it", .title = "Steps", .needs = A_VALUE)
+    FIELD(SECONDS, step_s, "Their mean length", .title = "Each", .needs = A_VALUE)
+    FIELD(SHARE, load_balance, "The mean useful time of a rank, as a share of the longest",
+          .title = "Balance")
+    FIELD(NUMBER, busiest_rank, "The rank with the longest", .title = "Rank")
+    FIELD(SHARE, communication, "The longest, as a share of the interval", .title = "Comm.")
+    FIELD(SHARE, parallel, "Parallel efficiency: the product of those two", .title = "Eff.")
+END_STRUCT
+
+/* What takes longest at the end of the time loop, compared with its start. Times are of one step
+ * on one rank. */
+STRUCT(rise, "`time_loop.growth[]`")
+    FIELD(SITE, site, "The call whose time grows most; or else,")
+    FIELD(TEXT, function, "the function whose time does, on any one rank", .needs = A_VALUE)
+    FIELD(NUMBER, rank, "That rank")
+    FIELD(SECONDS, early_s, "Its time in a step of the loop's first quarter")
+    FIELD(SECONDS, late_s, "The same in the last quarter")
+    PLAIN(uint32_t index) /* into the result's functions, or NONE */
+END_STRUCT
+
+STRUCT(time_loop, "`time_loop`")
+    FIELD(INSTANT, start_s, "When it begins")
+    FIELD(INSTANT, end_s, "When it ends")
+    FIELD(SECONDS, setup_s, "The run time before it")
+    FIELD(SECONDS, loop_s, "Its length")
+    FIELD(SECONDS, wind_down_s, "The run time after it")
+    FIELD(COUNT, steps, "How often it repeats")
+    FIELD(SITE, site, "The call by which the steps are counted")
+    FIELD(SHARE, parallel, "Its parallel efficiency")
+    FIELD(SHARE, load_balance, "Its load balance")
+    LIST(rise, growth, growth_count, "At most one call and one function that take ever longer")
+END_STRUCT
+
 /* Sorted by the sum of the two times, largest first. */
 STRUCT(path_part, "`critical_path.parts[]`")
     FIELD(SITE, site, "A call on the path", .title = "Call", .sort = SORT_NAME)
@@ -312,6 +354,8 @@ STRUCT(function_time, "`functions[]`")
     FIELD(SECONDS, library_s, "The part of `time_s` in libraries")
     FIELD(TEXT, library_call, "The library's function that it called for most of that")
     FIELD(COUNT, samples, "The samples behind `time_s`")
+    FIELD(SHARE, one_off_share, "The share of its samples that lie outside the time loop",
+          .needs = A_VALUE)
     PLAIN(double library_call_s) /* the time in that one */
     PLAIN(uint32_t index)        /* into the result's functions */
 END_STRUCT
@@ -489,6 +533,10 @@ STRUCT(figures, "`run`")
         bool has_efficiency;
         struct efficiency efficiency;
 
+        struct interval *intervals;
+        size_t interval_count;
+        struct time_loop *time_loop; /* or NULL */
+
         bool has_causes; /* causes, critical_path, root_cause_s, critical_s and the chains */
         struct cause *causes;
         size_t cause_count;
@@ -629,7 +677,62 @@ STRUCT(finding, "`findings[]`")
     FIELD(TEXT, function, "The function to blame, if the samples show one", .needs = A_VALUE)
     FIELD(TEXT, file, "That function's source file", .needs = A_VALUE)
     FIELD(LINE, line, "The line to look at", .needs = A_VALUE)
+    FIELD(FLAG, one_off, "It lies in set-up or wind-down, and not in the time loop",
+          .needs = A_VALUE)
     PLAIN(const struct cause *uneven_code) /* of a load imbalance, or NULL */
+END_STRUCT
+
+/* Sorted by threads, fewest first. */
+STRUCT(scaled_run, "`scaling.runs[]`")
+    FIELD(TEXT, path, "The trace or profile")
+    FIELD(COUNT32, ranks, "Its ranks", .title = "Ranks")
+    FIELD(COUNT32, threads, "The threads of all its ranks", .title = "Threads")
+    FIELD(FLAG, complete, "It ran to its end; if not, it is compared with no other")
+    FIELD(SECONDS, wall_s, "Its run time", .title = "Run time")
+    FIELD(AMOUNT, speedup, "How many times as fast as the smallest run it does its work",
+          .title = "Speed-up", .needs = A_VALUE)
+    FIELD(AMOUNT, ideal_speedup, "How many times as many threads it has", .title = "Ideal",
+          .needs = A_VALUE)
+    FIELD(SHARE, scaling_efficiency, "`speedup` as a share of that", .title = "Reached",
+          .needs = A_VALUE)
+    FIELD(SHARE, global, "The product of the next two", .title = "Global efficiency",
+          .needs = A_VALUE)
+    FIELD(SHARE, computation, "Low if the same work takes more time outside MPI",
+          .title = "Computation", .needs = A_VALUE)
+    FIELD(SHARE, parallel, "The product of load balance, communication and OpenMP",
+          .title = "Parallel efficiency", .needs = A_VALUE)
+    FIELD(SHARE, load_balance, "Low if some ranks have more work", .title = "Load balance",
+          .needs = A_VALUE)
+    FIELD(SHARE, communication, "The product of the next three, which a profile lacks",
+          .title = "Communication", .needs = A_VALUE)
+    FIELD(SHARE, serialisation, "Low if ranks take turns to be late", .title = "Serialisation",
+          .needs = A_VALUE)
+    FIELD(SHARE, transfer, "Low if moving the data takes long", .title = "Transfer",
+          .needs = A_VALUE)
+    FIELD(SHARE, file_io, "Low if reading and writing with MPI takes long", .title = "File I/O",
+          .needs = A_VALUE)
+    FIELD(SHARE, openmp, "Low if a rank's threads are idle or wait for each other",
+          .title = "OpenMP", .needs = A_VALUE)
+    PLAIN(const struct result *result; const struct figures *figures)
+END_STRUCT
+
+/* Sorted by lost_s, largest first. */
+STRUCT(scaled_code, "`scaling.functions[]` and `scaling.call_sites[]`")
+    FIELD(TEXT, routine, "A call site's routine", .needs = A_VALUE)
+    FIELD(TEXT, function, "The function, or a kind of time in brackets")
+    FIELD(TEXT, file, "Its source file")
+    FIELD(LINE, line, "The call's line, or the function's hottest")
+    FIELD(SECONDS, ideal_s, "What it would take in the largest run if it scaled perfectly")
+    FIELD(SECONDS, lost_s, "How much longer it takes there")
+    FIELD(SECONDS, uncertainty_s, "How far the samples leave that in doubt")
+    FIELD(FLAG, one_off, "In the largest run it lies outside the time loop", .needs = A_VALUE)
+    PLAIN(
+        double *by_run;      /* a function's time on its slowest rank, a site's on the mean one */
+        double mean_s;       /* in the largest run: the time on the mean rank, */
+        double wait_s;       /* the part of it that is waiting, */
+        uint32_t rank;       /* a function's slowest rank, */
+        uint32_t site        /* and the site, or NONE */
+    )
 END_STRUCT
 
 #undef STRUCT

@@ -4,6 +4,7 @@
 #include "analyzer/model/topics.h"
 
 static const char *const link_kind_keys[] = {"send", "receive", "put", "get"};
+static const char *const run_part_keys[] = {"run", "setup", "loop", "wind_down"};
 static const char *const awaited_kind_keys[] = {"receiver", "sender", "collective"};
 
 // clang-format off

@@ -18,6 +18,7 @@ struct analysis_options {
     size_t rank_range_count;
     double from_s;    /* measured seconds after the first event */
     double to_s;      /* 0: the end */
+    bool loop_only;   /* narrows that window to the time loop in it */
     unsigned threads; /* 0: one per CPU that the process may use */
     /* Leaves out what a report that leads with the corrected figures does not show: has_causes
      * may then be false in the measured ones, whose waits then say who was late only in

@@ -20,6 +20,7 @@ void result_free(struct result *result)
 {
     if (!result)
         return;
+    result_free(result->loop_alone);
     while (result->allocations) {
         struct allocation *next = result->allocations->next;
         vector_free(&result->allocations->bytes);
@@ -68,4 +69,13 @@ void result_note_stand_in(struct result *result, const char *name)
                     "code built for GCC's libgomp ran on the preloaded %s; on its own OpenMP "
                     "runtime it may be much slower or faster",
                     name);
+}
+
+bool ran_to_its_end(const struct result *result)
+{
+    bool tells_its_end = !result->has.events || result->run.events_lost ||
+                         (result->run.ranks && result->ranks[0].ending);
+    FOR_EACH (routine, result->routines, result->routine_count)
+        tells_its_end |= routine->class == ROUTINE_STARTUP;
+    return result->run.complete || !tells_its_end;
 }

@@ -42,6 +42,7 @@ struct set_values {
 enum { MOST_FIGURE_SETS = 16 };
 
 enum link_kind { LINK_SEND, LINK_RECEIVE, LINK_PUT, LINK_GET };
+enum run_part { PART_RUN, PART_SETUP, PART_LOOP, PART_WIND_DOWN };
 enum awaited_kind { AWAITED_RECEIVER, AWAITED_SENDER, AWAITED_COLLECTIVE };
 
 /* Indexed by enum pause_cause of archive.h; 0 is a pause whose cause the trace does not give. */
@@ -120,6 +121,10 @@ struct result {
     const char **warnings; /* sentences, without a full stop */
     size_t warning_count;
 
+    /* The same trace with only its time loop counted, if the rest is long enough to hide the
+     * loop's problems; else NULL. It is freed with this result. */
+    struct result *loop_alone;
+
     struct allocation *allocations; /* owns all of the above */
 };
 
@@ -141,6 +146,10 @@ bool supplies(const struct result *result, const struct figures *figures, enum p
 /* The value of a field whose unit is text; NULL if there is none. */
 const char *field_text(const struct result *result, const struct field *field, const void *owner);
 bool field_is_supplied(const struct result *result, const struct field *field, const void *owner);
+
+/* False if the run crashed, hung or lost events. Some tracers leave MPI_Init and MPI_Finalize out,
+ * and then nothing tells how a run ended: it gets the benefit of the doubt. */
+bool ran_to_its_end(const struct result *result);
 
 /* Whether the function only gets a process or a thread going. */
 bool is_startup_function(const char *name);

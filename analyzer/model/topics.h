@@ -7,6 +7,9 @@
 
 typedef uint64_t tick_sum;
 
+/* The time loop's first quarter, its middle and its last quarter, and all that is outside it. */
+enum era { ERA_EARLY, ERA_MIDDLE, ERA_LATE, ERA_ONE_OFF, ERAS };
+
 /* Declares struct NAME_entry. A key has 32 bits and a sum 64. A topic's number is its line, which
  * is why no other file may declare one. */
 // clang-format off
@@ -83,6 +86,13 @@ TOPIC(cause, KEYS(uint32_t rank, site, in_call, previous_site, waiting_site),
       SUMS(tick_sum direct, total), no_peak);
 TOPIC(chain, KEYS(uint32_t site, rank), SUMS(tick_sum time), longest);
 TOPIC(path, KEYS(uint32_t site, previous_site, rank), SUMS(tick_sum before, in_call), no_peak);
+
+/* Over time. The interval NONE is the whole time loop, and the peak's `at` is a rank. */
+TOPIC(interval, KEYS(uint32_t number), SUMS(tick_sum useful), most_useful);
+TOPIC(interval_span, KEYS(uint32_t number, part), SUMS(tick_sum start, end, in_steps; uint64_t steps),
+      no_peak);
+TOPIC(site_era, KEYS(uint32_t site), SUMS(tick_sum time[ERAS]), no_peak);
+TOPIC(function_era, KEYS(uint32_t function, rank), SUMS(tick_sum time[ERAS]), no_peak);
 
 /* Samples. A variance is in squared ticks, and takes two sums: see add_variance. */
 TOPIC(stack_time, KEYS(uint32_t stack, activity, routine, kind, rank), SUMS(tick_sum time, wait),

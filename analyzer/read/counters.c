@@ -63,7 +63,7 @@ static void tally_increase(struct tally *tally, const struct increase *increase)
 static void keep_increase(struct reader *reader, struct increase increase)
 {
     struct trace *trace = reader->trace;
-    if (trace->options->from_s > 0 || trace->options->to_s > 0)
+    if (trace->options->from_s > 0 || trace->options->to_s > 0 || trace->options->loop_only)
         *VECTOR_PUSH(&trace->increases[reader->worker]) = increase;
     else
         tally_increase(&trace->tallies[reader->worker], &increase);

@@ -7,12 +7,17 @@ mpitrace_stats_SOURCES = \
     analyzer/cli/profile_samples.c \
     analyzer/cli/progress.c \
     analyzer/cli/values.c \
+    analyzer/compare/gate.c \
+    analyzer/compare/scaled_code.c \
+    analyzer/compare/scaling.c \
+    analyzer/compare/scaling_findings.c \
     analyzer/findings/budget.c \
     analyzer/findings/cpu_loss.c \
     analyzer/findings/cpus.c \
     analyzer/findings/crash.c \
     analyzer/findings/culprit.c \
     analyzer/findings/deadlock.c \
+    analyzer/findings/degradation.c \
     analyzer/findings/file_access.c \
     analyzer/findings/findings.c \
     analyzer/findings/functions.c \
@@ -22,6 +27,7 @@ mpitrace_stats_SOURCES = \
     analyzer/findings/lateness.c \
     analyzer/findings/machine.c \
     analyzer/findings/needless_calls.c \
+    analyzer/findings/one_off.c \
     analyzer/findings/openmp.c \
     analyzer/findings/other_run.c \
     analyzer/findings/remedy.c \
@@ -31,16 +37,19 @@ mpitrace_stats_SOURCES = \
     analyzer/findings/trace_size.c \
     analyzer/findings/trust.c \
     analyzer/report/document/document.c \
+    analyzer/report/document/plot.c \
     analyzer/report/formats/csv.c \
     analyzer/report/formats/folded.c \
     analyzer/report/formats/output.c \
     analyzer/report/formats/perfetto.c \
     analyzer/report/formats/reference.c \
     analyzer/report/formats/text.c \
+    analyzer/report/formats/text_plot.c \
     analyzer/report/html/html.c \
     analyzer/report/html/pictures.c \
     analyzer/report/html/sieve.c \
     analyzer/report/html/sketch.c \
+    analyzer/report/html/svg_plot.c \
     analyzer/report/json/fields.c \
     analyzer/report/json/figures.c \
     analyzer/report/json/json.c \
@@ -55,9 +64,11 @@ mpitrace_stats_SOURCES = \
     analyzer/report/sections/diff_side.c \
     analyzer/report/sections/flush_skew.c \
     analyzer/report/sections/functions.c \
+    analyzer/report/sections/intervals.c \
     analyzer/report/sections/last_calls.c \
     analyzer/report/sections/openmp.c \
     analyzer/report/sections/ranks.c \
+    analyzer/report/sections/scaling.c \
     analyzer/report/sections/sections.c \
     analyzer/report/sections/summary.c \
     analyzer/report/sections/trace_size.c \

@@ -143,6 +143,7 @@ void summarize_figures(const struct trace *trace, const struct measurement *meas
         summarize_causes(trace, tally, result, figures);
     if (result->sampling.method)
         summarize_sampled(trace, tally, result, figures);
+    summarize_intervals(trace, tally, result, figures);
 }
 
 void summarize_efficiency(const struct trace *trace, struct ideal_walls ideal,

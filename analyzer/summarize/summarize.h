@@ -60,6 +60,10 @@ void summarize_waits(const struct trace *trace, const struct measurement *measur
 void summarize_causes(const struct trace *trace, const struct tally *tally, struct result *result,
                       struct figures *figures);
 
+/* intervals.c; after the samples. */
+void summarize_intervals(const struct trace *trace, const struct tally *tally,
+                         struct result *result, struct figures *figures);
+
 /* samples.c. The first comes before the figures, the second is a part of them, and the others
  * follow them and the hang. */
 void summarize_sampling(const struct trace *trace, const struct tally *facts,

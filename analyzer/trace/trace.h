@@ -190,6 +190,16 @@ struct increase {
     uint32_t counter, phase, rank;
 };
 
+enum { LOOP_INTERVALS = 20 };
+
+/* The time loop, cut at the ends of steps. All members have 64 bits, for team_sum. */
+struct loop_outline {
+    uint64_t intervals;              /* 0 if there is no time loop */
+    uint64_t location, site;         /* of the calls that count the steps */
+    ticks edges[LOOP_INTERVALS + 1]; /* in measured time */
+    uint64_t steps[LOOP_INTERVALS];
+};
+
 struct trace {
     const struct analysis_options *options;
     struct definitions definitions;
@@ -203,6 +213,7 @@ struct trace {
     bool *selected;         /* by rank */
     ticks start, end;       /* the whole trace's first and last event */
     ticks from, to;         /* the window, in measured time */
+    struct loop_outline loop;
 
     uint32_t call_count;       /* the nodes from here on are outer nodes */
     VECTOR(struct call) calls; /* by node; after matching, one more ends the dependencies */

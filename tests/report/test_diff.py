@@ -78,3 +78,36 @@ def test_runs_that_were_not_traced_alike(stats, trace):
                        trace(work(1, call_cost_s=1e-7, OPENMP_STAND_IN="libomp.so.5")))
     assert "only one run had a preloaded OpenMP runtime" in text
     assert "cost per call is taken out only of the run after" in text
+
+
+def test_fail_above(stats, trace):
+    before, after = trace(work(1)), trace(work(1.06, pause_s=1))
+    for typed, status in {"5%": 3, " 5 % ": 3, "5": 3, "+5.5 Percent": 3, "0": 3, "0.5%": 3,
+                          "6.1%": 0, "7": 0}.items():
+        result = stats.run("--diff", before, after, "--fail-above", typed)
+        assert (result.returncode, bool(result.stderr)) == (status, bool(status)), typed
+        assert f"Check: {'failed' if status else 'passed'}" in result.stdout
+    assert "(+6.00%), which is above the limit of +5%." in stats.run(
+        "--diff", before, after, "--fail-above=5%").stderr
+    # The tracer's pause does not count in any format, unless it is asked for.
+    (row,) = stats.json("--diff", before, after, "--fail-above", "7%")["fail_above"]
+    assert (row["outcome"], row["change"]) == ("passed", pytest.approx(0.06, abs=1e-4))
+    assert stats.run("--diff", before, after, "--fail-above", "7%", "--measured").returncode == 3
+    assert stats.run("--diff", after, before, "--fail-above", "0%").returncode == 0
+    assert stats.run("--diff", before, before, "--fail-above", "0%").returncode == 0
+
+
+def test_a_crash_does_not_pass_for_a_fast_run(stats, trace, tmp_path):
+    whole, killed = trace(work(1)), trace(work(0.1), killed=True)
+    for inputs, status, words in [((whole, killed), 3, "run after is incomplete"),
+                                  ((killed, killed), 3, "run after is incomplete"),
+                                  ((killed, whole), 1, "run before is incomplete"),
+                                  ((whole, tmp_path / "none"), 1, "none")]:
+        result = stats.run("--diff", *inputs, "--fail-above", "5%")
+        assert result.returncode == status and words in result.stderr
+
+
+def test_a_limit_that_is_not_clear_is_refused(stats):
+    for typed in "0.05", "-5%", "5,5%", "nan", "5%%", "1.05x", "5s", "":
+        assert "such as 5% or 0.5%" in stats.error(2, "--diff", "a", "b", "--fail-above", typed)
+    assert "needs --diff" in stats.error(2, "a", "--fail-above", "5%")

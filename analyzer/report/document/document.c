@@ -168,6 +168,8 @@ struct words cell_text(const struct document *document, enum cell_type type,
         return words_of("%s/s", bytes_text(cell->number).text);
     case CELL_SHARE:
         return share_text(cell->number);
+    case CELL_FACTOR:
+        return factor_text(cell->number);
     case CELL_BAR:
         return words_of("%.*s", (int)lround(20 * fmin(fmax(cell->number, 0), 1)),
                         "####################");

@@ -18,6 +18,7 @@ enum cell_type {
     CELL_BYTES,
     CELL_RATE, /* bytes per second */
     CELL_SHARE,
+    CELL_FACTOR, /* so many times */
     CELL_BAR,    /* a share, drawn */
     CELL_CHANGE, /* relative, with its sign */
     CELL_STACK,  /* a site's callers; for people only */
@@ -56,6 +57,20 @@ struct table {
     struct result *memory; /* the document's, which can spill: pairs of ranks make long tables */
 };
 
+enum { MOST_CURVES = 6 };
+
+/* Curves over the same points. Text has room only for the first two, and only of a speed-up. */
+struct plot {
+    enum { PLOT_SPEEDUP, PLOT_FACTORS, PLOT_OVER_TIME } kind;
+    const char *x_title;
+    size_t count;
+    const double *x; /* rising; over time there is one more, and a value lies between two */
+    struct curve {
+        const char *name; /* NULL ends the list */
+        const double *y;  /* NAN where it is not known */
+    } curves[MOST_CURVES + 1];
+};
+
 enum element_kind {
     ELEMENT_TITLE,
     ELEMENT_HEADING,
@@ -64,6 +79,7 @@ enum element_kind {
     ELEMENT_WARNING,
     ELEMENT_FINDING,
     ELEMENT_TABLE,
+    ELEMENT_PLOT,   /* the text says what it shows */
     ELEMENT_PICTURE /* for a browser; the text is its name */
 };
 
@@ -72,6 +88,7 @@ struct element {
     enum element_kind kind;
     const char *text;
     struct table table;
+    const struct plot *plot;
     bool minor;               /* a heading that is not the first of its report */
     bool doubtful;            /* a verdict */
     struct instance instance; /* a finding's worst */
@@ -94,6 +111,23 @@ struct table *document_add_table(struct document *document, const char *key,
                                  const struct column *columns);
 /* A cell with a copy of the text. */
 struct cell document_text(struct document *document, const char *text);
+
+/* plot.c */
+struct plot *document_add_plot(struct document *document, const char *title, struct plot plot);
+/* Copies a number from each of the plot's count of records, which lie `stride` bytes apart. */
+void plot_add_curve(struct document *document, struct plot *plot, const char *name,
+                    const double *first, size_t stride);
+/* A speed-up has two logarithmic axes, so that the ideal is a straight line. */
+struct plot_axis {
+    double low, high;
+    bool is_logarithmic;
+};
+struct plot_axis plot_x_axis(const struct plot *plot);
+struct plot_axis plot_y_axis(const struct plot *plot);
+/* From 0 at the low end to 1 at the high one. */
+double axis_position(struct plot_axis axis, double value);
+/* The round value after `value`, so that there are at most about eight. */
+double axis_next_tick(struct plot_axis axis, double value);
 
 /* The cells are those of the columns that show no declared figure. */
 void table_add_row(struct table *table, const struct cell *cells, size_t count);

@@ -23,6 +23,7 @@ struct view {
     bool unix_time;
     double from_s; /* the analysed window, as in analysis_options */
     double to_s;
+    bool loop_only;
 };
 
 #endif

@@ -10,6 +10,7 @@
 
 /* For the terminal: within 100 columns, and with no control character of a trace's. */
 void write_text(FILE *out, const struct document *document);
+void write_text_plot(FILE *out, const struct plot *plot); /* a part of that */
 /* The tables for a spreadsheet, in seconds and bytes, with an empty line between two. */
 void write_csv(FILE *out, const struct document *document);
 /* The reference of figures, in Markdown. doc/metrics.md ends with it. */

@@ -124,9 +124,10 @@ static void take_message(void *context, const struct exported_message *message)
 {
     struct perfetto *export = context;
     const struct view *view = export->view;
+    const struct run *run = &export->result->run;
     double sent_s = message->measured.sent_at_s;
     if (export->error || !export->result->ranks[message->from_rank].selected ||
-        sent_s < view->from_s || (view->to_s > 0 && sent_s >= view->to_s))
+        sent_s < run->from_s || (run->to_s > 0 && sent_s >= run->to_s))
         return;
     const struct message_times *times = view->measured ? &message->measured : &message->corrected;
     json_int_t id = (json_int_t)++ export->flows;

@@ -247,6 +247,9 @@ void write_text(FILE *out, const struct document *document)
         case ELEMENT_TABLE:
             write_table(out, document, &element->table);
             break;
+        case ELEMENT_PLOT:
+            write_text_plot(out, element->plot);
+            break;
         case ELEMENT_PICTURE:
             break;
         }

@@ -157,6 +157,9 @@ static void write_content(FILE *out, const struct document *document, struct ske
         case ELEMENT_TABLE:
             write_table(out, document, &element->table);
             break;
+        case ELEMENT_PLOT:
+            write_svg_plot(out, element->text, element->plot);
+            break;
         case ELEMENT_PICTURE:
             write_picture(out, document, element->text, sketch);
             break;

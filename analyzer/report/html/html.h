@@ -102,4 +102,7 @@ json_t *timeline_data(struct sketch *sketch);
 json_t *matrix_data(const struct result *result);
 json_t *waiting_data(const struct result *result, const struct figures *figures);
 
+/* svg_plot.c. The title and the names are our own words, and are not escaped. */
+void write_svg_plot(FILE *out, const char *title, const struct plot *plot);
+
 #endif

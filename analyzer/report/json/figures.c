@@ -205,6 +205,12 @@ void json_add_figures(json_t *object, const struct result *result, const struct 
     if (figures->has_efficiency)
         json_object_set_new(object, "efficiency",
                             json_record(result, FIELDS_OF(efficiency), &figures->efficiency));
+    if (figures->has_efficiency && figures->interval_count)
+        JSON_ADD_LIST(object, "intervals", result, interval, figures->intervals,
+                      figures->interval_count);
+    if (figures->has_efficiency && figures->time_loop)
+        json_object_set_new(object, "time_loop",
+                            json_record(result, FIELDS_OF(time_loop), figures->time_loop));
     if (figures->has_causes) {
         JSON_ADD_LIST(object, "causes", result, cause, figures->causes, figures->cause_count);
         json_object_set_new(object, "critical_path",

@@ -192,6 +192,44 @@ static json_t *rows_of(const struct table *table)
     return rows;
 }
 
+static json_t *scaled_code_of(const struct scaling *scaling, const struct scaled_code *all,
+                              size_t count)
+{
+    json_t *rows = json_array();
+    FOR_EACH (code, all, count) {
+        json_t *row = json_record(scaling->largest->result, FIELDS_OF(scaled_code), code);
+        json_object_set_new(row, "by_run", json_figures(code->by_run, scaling->run_count));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static json_t *scaling_of(const struct scaling *scaling)
+{
+    json_t *object = json_pack("{ss}", "kind", scaling->is_weak ? "weak" : "strong");
+    JSON_ADD_LIST(object, "runs", scaling->largest->result, scaled_run, scaling->runs,
+                  scaling->run_count);
+    if (scaling->function_count)
+        json_object_set_new(object, "functions",
+                            scaled_code_of(scaling, scaling->functions, scaling->function_count));
+    if (scaling->site_count)
+        json_object_set_new(object, "call_sites",
+                            scaled_code_of(scaling, scaling->sites, scaling->site_count));
+    return object;
+}
+
+void write_scaling_json(FILE *out, const struct scaling *measured, const struct scaling *corrected)
+{
+    json_t *findings = JSON_RECORDS(corrected->largest->result, FIELDS_OF(finding),
+                                    corrected->findings, corrected->finding_count);
+    dump(out,
+         json_pack("{si so s{so} so so}", "schema", SCHEMA, "scaling", scaling_of(measured),
+                   "corrected", "scaling", scaling_of(corrected), "findings", findings, "warnings",
+                   warnings_of(corrected->memory, SIZE_MAX)),
+         JSON_INDENT(1));
+    fputc('\n', out);
+}
+
 void write_json_tables(FILE *out, const struct document *document)
 {
     json_t *report = json_pack("{si}", "schema", SCHEMA), *warnings = json_array();

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "analyzer/compare/scaling.h"
 #include "analyzer/findings/budget.h"
 #include "analyzer/findings/findings.h"
 #include "analyzer/report/document/document.h"
@@ -38,6 +39,7 @@ json_t *json_records(const struct result *result, const struct field *fields, co
 
 void write_json(FILE *out, const struct result *result, const struct findings *findings,
                 size_t most_wait_pairs);
+void write_scaling_json(FILE *out, const struct scaling *measured, const struct scaling *corrected);
 /* A document's tables, each under its key: how --diff is written. */
 void write_json_tables(FILE *out, const struct document *document);
 

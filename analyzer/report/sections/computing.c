@@ -42,6 +42,8 @@ static struct words note_on_waiting(const struct page *page, double wait_s)
 
 static struct words note_on_function(const struct page *page, const struct function_time *function)
 {
+    if (function->one_off_share >= MOSTLY_ONE_OFF)
+        return words_of("outside the time loop");
     if (causes_much_waiting(page, function->waiting_caused_s))
         return note_on_waiting(page, function->waiting_caused_s);
     if (function->library_s > 0.5 * function->time_s)

@@ -393,3 +393,19 @@ struct document compose_diff(struct result *const results[2], const char *const 
     list_verdicts(&document, sides);
     return document;
 }
+
+void add_gate(struct document *document, const struct gate *gate)
+{
+    static const struct column columns[] = {COLUMN(TEXT, NULL, "outcome"),
+                                            COLUMN(SHARE, NULL, "limit"),
+                                            COLUMN(SHARE, NULL, "change"),
+                                            COLUMN(TEXT, NULL, "text"),
+                                            {0}};
+    static const char *const outcomes[] = {
+        [GATE_PASSED] = "passed", [GATE_UNDECIDED] = "undecided", [GATE_FAILED] = "failed"};
+    document_add(document, ELEMENT_HEADING, "Check: %s", outcomes[gate->outcome]);
+    document_add(document, ELEMENT_VERDICT, "%s", gate->text.text)->doubtful =
+        gate->outcome != GATE_PASSED;
+    ADD_ROW(document_add_table(document, "fail_above", columns), TEXT(outcomes[gate->outcome]),
+            NUMBER(gate->limit), NUMBER(gate->change), document_text(document, gate->text.text));
+}

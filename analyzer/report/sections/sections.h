@@ -4,6 +4,8 @@
 #define MPITRACE_REPORT_SECTIONS_H
 
 #include "analyzer/base/order.h"
+#include "analyzer/compare/gate.h"
+#include "analyzer/compare/scaling.h"
 #include "analyzer/findings/budget.h"
 #include "analyzer/findings/findings.h"
 #include "analyzer/model/figure_set.h"
@@ -39,6 +41,10 @@ struct document compose_report(const struct result *result, const struct view *v
 struct document compose_diff(struct result *const results[2], const char *const paths[2],
                              const struct view *view);
 
+/* Ends a comparison with the outcome of --fail-above. */
+void add_gate(struct document *document, const struct gate *gate);
+struct document compose_scaling(const struct scaling *scaling, const struct view *view);
+
 /* A share of the time between MPI_Init and MPI_Finalize. */
 struct cell share_of_run(const struct page *page, double time_s);
 /* Efficiency and blame speak of the calls that returned, which are then not the story. */
@@ -54,10 +60,14 @@ void add_comm_legend_for(const struct page *page, const struct table *table);
 void add_parts_of_computing(const struct page *page, struct table *table);
 void say_how_it_was_sampled(const struct page *page);
 
+/* The summary's sentence on the time loop, if much of the run lies outside it. */
+void say_what_recurs(const struct page *page);
+
 void add_title(const struct page *page);
 void add_summary(const struct page *page);
 void add_findings(const struct page *page);
 void add_efficiency(const struct page *page);
+void add_intervals(const struct page *page);
 void add_routines(const struct page *page);
 void add_call_sites(const struct page *page);
 void add_waits(const struct page *page);

@@ -25,14 +25,13 @@ static struct words start_text(const struct page *page)
 static void add_selection(const struct page *page)
 {
     const struct run *run = &page->result->run;
-    const struct view *view = page->view;
     if (run->selected_ranks < run->ranks)
         SAY(page, "Only %s of them %s counted.", count_text(run->selected_ranks).text,
             run->selected_ranks == 1 ? "is" : "are");
-    if (view->from_s > 0 || view->to_s > 0)
-        SAY(page, "Only the time from %s to %s after the first event is counted.",
-            seconds_text(view->from_s).text,
-            seconds_text(view->to_s > 0 ? fmin(view->to_s, run->length_s) : run->length_s).text);
+    if (run->from_s > 0 || run->to_s > 0)
+        SAY(page, "Only the time%s from %s to %s after the first event is counted.",
+            page->view->loop_only ? " loop" : "", seconds_text(run->from_s).text,
+            seconds_text(run->to_s > 0 ? fmin(run->to_s, run->length_s) : run->length_s).text);
 }
 
 static bool shows_flush_skew_only(const struct view *view)
@@ -124,7 +123,7 @@ void add_title(const struct page *page)
         add_selection(page);
         add_trust(page);
     } else {
-        bool windowed = page->view->from_s > 0 || page->view->to_s > 0;
+        bool windowed = page->result->run.from_s > 0 || page->result->run.to_s > 0;
         document_add(page->document, ELEMENT_TITLE, "%s%s%s%s, %s %s%s", name,
                      counted(run->ranks, "rank").text, result->node_count ? " on " : "",
                      result->node_count ? counted((double)result->node_count, "node").text : "",
@@ -168,12 +167,12 @@ static struct cell main_routine(const struct page *page, bool waiting, double al
 static double stuck_s(const struct page *page)
 {
     const struct result *result = page->result;
-    double sum_s = 0, to_s = page->view->to_s > 0 ? page->view->to_s : INFINITY;
+    double sum_s = 0, to_s = page->result->run.to_s > 0 ? page->result->run.to_s : INFINITY;
     FOR_EACH (call, result->last_calls, result->last_call_count)
         if (call->unfinished && call->site != NONE && result->ranks[call->rank].selected &&
             !starts_or_ends_mpi(&result->routines[result->sites[call->site].routine]))
             sum_s += fmax(0, fmin(call->last_seen_at_s, to_s) -
-                                 fmax(call->entered_at_s, page->view->from_s));
+                                 fmax(call->entered_at_s, page->result->run.from_s));
     return sum_s;
 }
 
@@ -275,7 +274,21 @@ void add_summary(const struct page *page)
             efficiency->file_io < 0.995
                 ? words_of(" x file I/O %s", percent_text(efficiency->file_io).text).text
                 : "");
+    say_what_recurs(page);
     add_blame(page);
+}
+
+static void name_dominant_function(const struct page *page)
+{
+    const struct result *result = page->result->loop_alone ?: page->result;
+    const struct figures *figures = figures_of(result, page->view->measured);
+    double total_s = budget_of(result, figures).total_s;
+    const struct function_time *dominant = dominant_function(result, figures, total_s);
+    if (dominant)
+        SAY(page, "To go faster, speed up %s, which takes %s of the time%s.",
+            culprit_text(culprit_of(dominant)).text,
+            percent_text(ratio(dominant->main_thread_s, total_s)).text,
+            result == page->result ? "" : " loop");
 }
 
 void add_findings(const struct page *page)
@@ -302,12 +315,8 @@ void add_findings(const struct page *page)
         SAY(page, page->result->has.messages
                       ? "None: no one problem costs enough to be worth fixing."
                       : "None, but most kinds can only be found in a trace of the messages.");
-    const struct function_time *dominant =
-        dominant_function(page->result, page->figures, budget->total_s);
-    if (!findings->count && dominant)
-        SAY(page, "To go faster, speed up %s, which takes %s of the time.",
-            culprit_text(culprit_of(dominant)).text,
-            percent_text(ratio(dominant->main_thread_s, budget->total_s)).text);
+    if (!findings->count)
+        name_dominant_function(page);
 }
 
 void add_efficiency(const struct page *page)
