@@ -39,6 +39,7 @@ class Bench:
         for name in [name for name in os.environ if name.startswith("MPITRACE_")]:
             del os.environ[name]
         self.library = build / ".libs/libmpitrace.so"
+        self.earlier_stats: Path | None = None
         self.work = scratch / "work"
         self.directory = self.work / "out"
 
@@ -90,10 +91,10 @@ class Bench:
         subprocess.run([self.build / "mpitrace-recover", self.directory], check=True,
                        capture_output=True)
 
-    def stats(self) -> Any:
+    def stats(self, *options: str) -> Any:
         return json.loads(subprocess.run(
-            [self.build / "mpitrace-stats", "--format", "json", self.directory], check=True,
-            capture_output=True).stdout)
+            [self.build / "mpitrace-stats", "--format", "json", *options, self.directory],
+            check=True, capture_output=True).stdout)
 
     def interleave(self, variants: Mapping[str, Callable[[], Figures]],
                    rounds: int = 0) -> dict[str, Series]:

@@ -14,6 +14,7 @@ import functions
 import openmp
 import own_cost
 import sampling
+import what_if
 from harness import Bench
 
 PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
@@ -23,7 +24,8 @@ PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
          "lammps": functions.run_lammps, "ends": footprint.run_ends,
          "scaling": footprint.run_scaling, "memory": footprint.run_memory, "openmp": openmp.run,
          "analyzer": analyzer_speed.run, "growth": analyzer_speed.run_growth,
-         "limits": analyzer_speed.run_limits}
+         "limits": analyzer_speed.run_limits, "what-if": what_if.run,
+         "what-if-speed": what_if.run_speed}
 
 
 def main() -> None:
@@ -32,6 +34,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--peer", type=Path, action="append", default=[],
                         help="another tool's preloadable library, to measure beside ours")
+    parser.add_argument("--earlier-stats", type=Path,
+                        help="an earlier mpitrace-stats, to time beside this one")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     options = parser.parse_args()
     for part in set(options.parts) - set(PARTS):
@@ -39,10 +43,13 @@ def main() -> None:
     for peer in options.peer:
         if not peer.is_file():
             parser.error(f"there is no library {peer}")
+    if options.earlier_stats and not options.earlier_stats.is_file():
+        parser.error(f"there is no program {options.earlier_stats}")
     build = options.build.resolve()
     with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as scratch:
         bench = Bench(build, Path(scratch), max(1, options.repeats),
                       [peer.resolve() for peer in options.peer])
+        bench.earlier_stats = options.earlier_stats and options.earlier_stats.resolve()
         for part in options.parts or PARTS:
             PARTS[part](bench)
 

@@ -25,6 +25,15 @@ int MPI_Init(int *argc, char ***argv)
     return result;
 }
 
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    double entered = now();
+    int result = NEXT(MPI_Init_thread)(argc, argv, required, provided);
+    started = now();
+    init_s = started - entered;
+    return result;
+}
+
 int MPI_Finalize(void)
 {
     int rank;
