@@ -62,6 +62,7 @@ libmpitrace_la_SOURCES = \
     pmpi/sampling/perf.c \
     pmpi/sampling/problems.c \
     pmpi/sampling/proc.c \
+    pmpi/sampling/processor.c \
     pmpi/sampling/python_stack.c \
     pmpi/sampling/sampling.c \
     pmpi/sampling/signal_state.c \

@@ -4,9 +4,18 @@
 #include "pmpi/sampling/code_map.h"
 
 /* DWARF's numbers: of registers, of pointer encodings, of expressions and of instructions. */
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16 };
+#if defined(__aarch64__)
+enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_RETURN = 30, HAS_LINK_REGISTER = 1 };
+#else
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, HAS_LINK_REGISTER = 0 };
+#endif
 enum { POINTER_RELATIVE = 0x10, POINTER_INDEX_ENTRY = 0x3b };
-enum { OP_DEREF = 0x06, OP_FP_PLUS = 0x76, OP_SP_PLUS = 0x77, OP_IP_PLUS = 0x80 };
+enum {
+    OP_DEREF = 0x06,
+    OP_FP_PLUS = 0x70 + REGISTER_FP,
+    OP_SP_PLUS = 0x70 + REGISTER_SP,
+    OP_IP_PLUS = 0x70 + REGISTER_RETURN
+};
 enum {
     CFA_NOP = 0x00,
     CFA_ADVANCE_1 = 0x02,
@@ -27,6 +36,7 @@ enum {
     CFA_OFFSET_SIGNED = 0x11,
     CFA_DEFINE_SIGNED = 0x12,
     CFA_DEFINE_OFFSET_SIGNED = 0x13,
+    CFA_TOGGLE_SIGNATURE = 0x2d,
     CFA_ARGUMENTS_SIZE = 0x2e,
     /* These three have their operand in the lower six bits. */
     CFA_ADVANCE = 0x40,
@@ -140,7 +150,7 @@ static bool read_shared_entry(struct cursor cursor, struct description *descript
             cursor.at++;
         else if (letter == 'S')
             description->is_signal_frame = true;
-        else if (letter != 'z')
+        else if (letter != 'z' && letter != 'B') /* B: which key signs return addresses */
             return false;
     }
     return !cursor.failed;
@@ -191,19 +201,12 @@ static bool describe(struct memory_reader *reader, uintptr_t address,
     return !cursor.failed && address >= description->code.start && address < description->code.end;
 }
 
-enum return_address { RETURN_BELOW_BASE, RETURN_NONE, RETURN_ELSEWHERE };
-
-struct frame_state {
-    struct frame_rule rule;
-    enum return_address return_address;
-};
-
 struct interpreter {
     struct cursor cursor;
     const struct description *description;
     uintptr_t reached, wanted;
-    uintptr_t holds_from; /* the state is the same from here to `reached` */
-    struct frame_state state, remembered[MAX_REMEMBERED];
+    uintptr_t holds_from; /* the rule is the same from here to `reached` */
+    struct frame_rule rule, remembered[MAX_REMEMBERED];
     unsigned remembered_count;
 };
 
@@ -214,15 +217,20 @@ static void set_base_register(struct frame_rule *rule, uint64_t number)
                                          : BASE_UNKNOWN;
 }
 
-static void save_register(struct frame_state *state, uint64_t number, enum saved_fp where,
+static void save_register(struct frame_rule *rule, uint64_t number, enum saved_fp where,
                           uint64_t offset)
 {
+    if ((int32_t)offset != (int64_t)offset)
+        where = FP_LOST;
     if (number == REGISTER_FP) {
-        state->rule.fp_offset = (int16_t)offset;
-        state->rule.fp = (uint8_t)(state->rule.fp_offset == (int64_t)offset ? where : FP_LOST);
+        rule->fp_offset = (int32_t)offset;
+        rule->fp = (uint8_t)where;
+    } else if (number == REGISTER_RETURN && where == FP_UNCHANGED) {
+        rule->return_offset = -(int32_t)sizeof(uintptr_t);
+        rule->return_address = HAS_LINK_REGISTER ? RETURN_IN_LINK : RETURN_AT_BASE;
     } else if (number == REGISTER_RETURN) {
-        bool usual = where == FP_UNCHANGED || (where == FP_AT_BASE && (int64_t)offset == -8);
-        state->return_address = usual ? RETURN_BELOW_BASE : RETURN_ELSEWHERE;
+        rule->return_offset = (int32_t)offset;
+        rule->return_address = where == FP_AT_BASE ? RETURN_AT_BASE : RETURN_LOST;
     }
 }
 
@@ -231,7 +239,7 @@ static void define_base_by_expression(struct interpreter *interpreter)
 {
     enum { STUB_BYTES = 16, STUB_EXPRESSION_BYTES = 11, LITERAL_0 = 0x30 };
     struct cursor *cursor = &interpreter->cursor;
-    struct frame_rule *rule = &interpreter->state.rule;
+    struct frame_rule *rule = &interpreter->rule;
     uint64_t bytes = take_unsigned(cursor);
     uintptr_t end = cursor->at + bytes;
     uint64_t first = take(cursor, 1);
@@ -257,7 +265,7 @@ static void save_by_expression(struct interpreter *interpreter)
     uint64_t number = take_unsigned(cursor), bytes = take_unsigned(cursor);
     uintptr_t end = cursor->at + bytes;
     uint64_t first = take(cursor, 1), offset = take_signed(cursor);
-    save_register(&interpreter->state, number,
+    save_register(&interpreter->rule, number,
                   first == OP_FP_PLUS && cursor->at == end ? FP_AT_FP : FP_LOST, offset);
     cursor->failed |= bytes > MAX_ENTRY_BYTES;
     cursor->at = end;
@@ -266,12 +274,13 @@ static void save_by_expression(struct interpreter *interpreter)
 static void interpret_one(struct interpreter *interpreter)
 {
     struct cursor *cursor = &interpreter->cursor;
-    struct frame_state *state = &interpreter->state;
+    struct frame_rule *rule = &interpreter->rule;
     uint64_t code_unit = interpreter->description->code_unit;
     uint64_t data_unit = interpreter->description->data_unit;
     uint64_t byte = take(cursor, 1), operand = byte & 0x3f;
     switch (byte >= CFA_ADVANCE ? byte - operand : byte) {
     case CFA_NOP:
+    case CFA_TOGGLE_SIGNATURE: /* the walk strips a return address, signed or not */
         break;
     case CFA_ADVANCE:
         interpreter->reached += operand * code_unit;
@@ -282,57 +291,57 @@ static void interpret_one(struct interpreter *interpreter)
         interpreter->reached += take(cursor, (size_t)1 << (byte - CFA_ADVANCE_1)) * code_unit;
         break;
     case CFA_OFFSET:
-        save_register(state, operand, FP_AT_BASE, take_unsigned(cursor) * data_unit);
+        save_register(rule, operand, FP_AT_BASE, take_unsigned(cursor) * data_unit);
         break;
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_SIGNED:
         operand = take_unsigned(cursor);
-        save_register(state, operand, FP_AT_BASE,
+        save_register(rule, operand, FP_AT_BASE,
                       take_leb(cursor, byte == CFA_OFFSET_SIGNED) * data_unit);
         break;
     case CFA_RESTORE:
-        save_register(state, operand, FP_UNCHANGED, 0);
+        save_register(rule, operand, FP_UNCHANGED, 0);
         break;
     case CFA_RESTORE_EXTENDED:
     case CFA_SAME_VALUE:
-        save_register(state, take_unsigned(cursor), FP_UNCHANGED, 0);
+        save_register(rule, take_unsigned(cursor), FP_UNCHANGED, 0);
         break;
     case CFA_UNDEFINED:
         operand = take_unsigned(cursor);
-        save_register(state, operand, FP_LOST, 0);
+        save_register(rule, operand, FP_LOST, 0);
         if (operand == REGISTER_RETURN)
-            state->return_address = RETURN_NONE;
+            rule->return_address = RETURN_NONE;
         break;
     case CFA_REGISTER:
-        save_register(state, take_unsigned(cursor), FP_LOST, 0);
+        save_register(rule, take_unsigned(cursor), FP_LOST, 0);
         take_unsigned(cursor);
         break;
     case CFA_REMEMBER:
         cursor->failed |= interpreter->remembered_count == MAX_REMEMBERED;
         if (!cursor->failed)
-            interpreter->remembered[interpreter->remembered_count++] = *state;
+            interpreter->remembered[interpreter->remembered_count++] = *rule;
         break;
     case CFA_RECALL:
         cursor->failed |= interpreter->remembered_count == 0;
         if (!cursor->failed)
-            *state = interpreter->remembered[--interpreter->remembered_count];
+            *rule = interpreter->remembered[--interpreter->remembered_count];
         break;
     case CFA_DEFINE:
-        set_base_register(&state->rule, take_unsigned(cursor));
-        state->rule.base_offset = (int32_t)take_unsigned(cursor);
+        set_base_register(rule, take_unsigned(cursor));
+        rule->base_offset = (int32_t)take_unsigned(cursor);
         break;
     case CFA_DEFINE_SIGNED:
-        set_base_register(&state->rule, take_unsigned(cursor));
-        state->rule.base_offset = (int32_t)(take_signed(cursor) * data_unit);
+        set_base_register(rule, take_unsigned(cursor));
+        rule->base_offset = (int32_t)(take_signed(cursor) * data_unit);
         break;
     case CFA_DEFINE_REGISTER:
-        set_base_register(&state->rule, take_unsigned(cursor));
+        set_base_register(rule, take_unsigned(cursor));
         break;
     case CFA_DEFINE_OFFSET:
-        state->rule.base_offset = (int32_t)take_unsigned(cursor);
+        rule->base_offset = (int32_t)take_unsigned(cursor);
         break;
     case CFA_DEFINE_OFFSET_SIGNED:
-        state->rule.base_offset = (int32_t)(take_signed(cursor) * data_unit);
+        rule->base_offset = (int32_t)(take_signed(cursor) * data_unit);
         break;
     case CFA_DEFINE_EXPRESSION:
         define_base_by_expression(interpreter);
@@ -376,21 +385,22 @@ static struct frame_rule derive_rule(struct memory_reader *reader, uintptr_t add
                                       .reached = description.code.start,
                                       .holds_from = description.code.start,
                                       .wanted = address};
+    save_register(&interpreter.rule, REGISTER_RETURN, FP_UNCHANGED, 0);
     interpret(&interpreter, description.shared_instructions);
     interpret(&interpreter, description.instructions);
     *holds =
         (struct span){interpreter.holds_from,
                       interpreter.reached > address ? interpreter.reached : description.code.end};
-    if (interpreter.cursor.failed || interpreter.state.return_address == RETURN_ELSEWHERE)
+    if (interpreter.cursor.failed || interpreter.rule.return_address == RETURN_LOST)
         return (struct frame_rule){.base = BASE_UNKNOWN};
-    if (interpreter.state.return_address == RETURN_NONE)
+    if (interpreter.rule.return_address == RETURN_NONE)
         return (struct frame_rule){.base = BASE_NONE};
-    return interpreter.state.rule;
+    return interpreter.rule;
 }
 
 /* Shared without a lock: an entry that two threads wrote at once fails its check. */
 static struct cached_rule {
-    uint64_t key_xor_bits, bits;
+    uint64_t key_xor_bits, bits[2];
 } cache[CACHED_RULES];
 
 /* A rule is kept for the largest aligned piece of code in which it holds, of these sizes. Most
@@ -408,6 +418,12 @@ static struct cached_rule *cached_for(uint64_t key)
     return &cache[(key * 0x9e3779b97f4a7c15 >> 40) % CACHED_RULES];
 }
 
+/* The halves of two rules often differ alike, which would cancel out in a plain xor. */
+static uint64_t mixed(const uint64_t bits[2])
+{
+    return bits[0] ^ bits[1] * 0x9e3779b97f4a7c15;
+}
+
 static bool holds_in_piece(struct span holds, uintptr_t address, size_t size)
 {
     uintptr_t start = address & -piece_bytes[size];
@@ -417,13 +433,15 @@ static bool holds_in_piece(struct span holds, uintptr_t address, size_t size)
 struct frame_rule frame_rule_at(struct memory_reader *reader, uintptr_t address)
 {
     union {
-        uint64_t bits;
+        uint64_t bits[2];
         struct frame_rule rule;
-    } found;
+    } found = {{0}};
+    _Static_assert(sizeof found == sizeof found.bits, "the cache holds the whole rule");
     for (size_t size = 0; size < COUNT_OF(piece_bytes); size++) {
         uint64_t key = key_of(address, size);
-        found.bits = PEEK(cached_for(key)->bits);
-        if ((PEEK(cached_for(key)->key_xor_bits) ^ found.bits) == key)
+        found.bits[0] = PEEK(cached_for(key)->bits[0]);
+        found.bits[1] = PEEK(cached_for(key)->bits[1]);
+        if ((PEEK(cached_for(key)->key_xor_bits) ^ mixed(found.bits)) == key)
             return found.rule;
     }
     struct span holds = {0};
@@ -435,8 +453,9 @@ struct frame_rule frame_rule_at(struct memory_reader *reader, uintptr_t address)
     while (size + 1 < COUNT_OF(piece_bytes) && !holds_in_piece(holds, address, size))
         size++;
     uint64_t key = key_of(address, size);
-    SHARE(cached_for(key)->bits, found.bits);
-    SHARE(cached_for(key)->key_xor_bits, key ^ found.bits);
+    SHARE(cached_for(key)->bits[0], found.bits[0]);
+    SHARE(cached_for(key)->bits[1], found.bits[1]);
+    SHARE(cached_for(key)->key_xor_bits, key ^ mixed(found.bits));
     return found.rule;
 }
 

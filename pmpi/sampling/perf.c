@@ -17,18 +17,10 @@
 enum { FIRST_RING_BYTES = 512 << 10, OTHER_RING_BYTES = 256 << 10, ALL_RINGS_BYTES = 2560 << 10 };
 enum { COPIED_STACK_BYTES = (16 << 10) - 128 };
 
-/* The frame pointer, the stack pointer and the instruction, which the kernel gives in this order.
- */
-#if defined(__aarch64__)
-#define REGISTER_MASK (1ULL << 29 | 1ULL << 31 | 1ULL << 32)
-#else
-#define REGISTER_MASK (1ULL << 6 | 1ULL << 7 | 1ULL << 8)
-#endif
-
 /* As far as the copy of the stack, after which comes the number of its bytes that were filled. */
 struct sample_record {
     struct perf_event_header header;
-    uint64_t time_ns, counted_ns, abi, fp, sp, ip, stack_bytes;
+    uint64_t time_ns, counted_ns, abi, registers[PERF_REGISTER_COUNT], stack_bytes;
 };
 
 struct lost_record {
@@ -56,7 +48,7 @@ static int open_ring(struct perf_ring *ring, pid_t thread, size_t data_bytes, ui
                                     .exclude_hv = 1,
                                     .use_clockid = 1,
                                     .clockid = CLOCK_MONOTONIC_RAW,
-                                    .sample_regs_user = REGISTER_MASK,
+                                    .sample_regs_user = PERF_REGISTER_MASK,
                                     .sample_stack_user = COPIED_STACK_BYTES};
     int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
@@ -198,8 +190,7 @@ static void read_sample(struct perf_ring *ring, uint64_t position, struct sample
         copy_out(ring, position + sizeof record + record.stack_bytes, &filled, sizeof filled);
     filled = least(filled, COPIED_STACK_BYTES);
     const uint8_t *stack = in_one_piece(ring, position + sizeof record, filled);
-    bool whole = unwind_copy(unwinder, (struct registers){record.ip, record.sp, record.fp, true},
-                             stack, filled);
+    bool whole = unwind_copy(unwinder, registers_of_perf(record.registers), stack, filled);
 
     /* Much more than an interval means that the kernel has left samples out. */
     uint64_t counted_ns = record.counted_ns - ring->counted_ns;

@@ -1,20 +1,8 @@
 #include "pmpi/sampling/unwind.h"
 
 #include "pmpi/sampling/code_map.h"
-#include "pmpi/sampling/frame_rules.h"
-
-#include <ucontext.h>
 
 enum step { STEP_TO_CALLER, STEP_AT_END, STEP_UNKNOWN, STEP_UNREADABLE };
-
-#if defined(__x86_64__)
-
-struct registers registers_of_context(const void *context)
-{
-    const greg_t *saved = ((const ucontext_t *)context)->uc_mcontext.gregs;
-    return (struct registers){(uintptr_t)saved[REG_RIP], (uintptr_t)saved[REG_RSP],
-                              (uintptr_t)saved[REG_RBP], true};
-}
 
 static bool read_word(struct unwinder *unwinder, uintptr_t address, uintptr_t *word)
 {
@@ -23,57 +11,21 @@ static bool read_word(struct unwinder *unwinder, uintptr_t address, uintptr_t *w
 
 static enum step leave_signal_frame(struct unwinder *unwinder, struct registers *registers)
 {
-    uintptr_t saved = registers->sp + offsetof(ucontext_t, uc_mcontext.gregs);
-    bool read = read_word(unwinder, saved + REG_RIP * sizeof(greg_t), &registers->ip) &&
-                read_word(unwinder, saved + REG_RSP * sizeof(greg_t), &registers->sp) &&
-                read_word(unwinder, saved + REG_RBP * sizeof(greg_t), &registers->fp);
+    bool read = registers_of_signal_frame(&unwinder->stack_reader, registers);
     registers->ip++;
-    registers->fp_known = true;
     return read ? STEP_TO_CALLER : STEP_UNREADABLE;
 }
 
-static bool follows_call_of(struct unwinder *unwinder, uintptr_t address, uintptr_t function)
+static enum step step_by(struct frame_rule rule, struct unwinder *unwinder,
+                         struct registers *registers)
 {
-    enum { CALL_BYTES = 5, CALL_OPCODE = 0xe8 };
-    uint64_t call;
-    return code_map_find(address) &&
-           memory_number(&unwinder->other_reader, address - CALL_BYTES, CALL_BYTES, &call) &&
-           (call & 0xff) == CALL_OPCODE &&
-           address + (uintptr_t)(intptr_t)(int32_t)(call >> 8) == function;
-}
-
-/* The kernel does not tell a blocked thread's frame pointer. It points just below the function's
- * return address, and that can be recognised if the call was a direct one. */
-static bool find_frame_pointer(struct unwinder *unwinder, struct registers *registers)
-{
-    enum { LARGEST_FRAME_BYTES = 32 << 10 };
-    uintptr_t function = function_start_of(&unwinder->other_reader, registers->ip - 1), word;
-    for (uintptr_t fp = registers->sp;
-         fp - registers->sp < LARGEST_FRAME_BYTES && read_word(unwinder, fp + sizeof fp, &word);
-         fp += sizeof fp) {
-        if (follows_call_of(unwinder, word, function)) {
-            registers->fp = fp;
-            return registers->fp_known = true;
-        }
-    }
-    return false;
-}
-
-static enum step step(struct unwinder *unwinder, struct registers *registers)
-{
-    struct frame_rule rule = frame_rule_at(&unwinder->other_reader, registers->ip - 1);
-    if (rule.base == BASE_NONE)
-        return STEP_AT_END;
-    if (rule.base == BASE_IN_CONTEXT)
-        return leave_signal_frame(unwinder, registers);
-    if (rule.base == BASE_UNKNOWN || (rule.base != BASE_FROM_SP && !registers->fp_known &&
-                                      !find_frame_pointer(unwinder, registers)))
-        return STEP_UNKNOWN;
     uintptr_t base = (rule.base == BASE_FROM_SP ? registers->sp : registers->fp) +
                      (uintptr_t)(intptr_t)rule.base_offset;
     if (rule.base == BASE_STORED_AT_FP && !read_word(unwinder, base, &base))
         return STEP_UNREADABLE;
-    if (base <= registers->sp)
+    /* Only a function that was interrupted can do without a frame. */
+    bool in_link = rule.return_address == RETURN_IN_LINK;
+    if (in_link ? !registers->link || base < registers->sp : base <= registers->sp)
         return STEP_UNKNOWN;
     uintptr_t slot =
         (rule.fp == FP_AT_FP ? registers->fp : base) + (uintptr_t)(intptr_t)rule.fp_offset;
@@ -82,33 +34,35 @@ static enum step step(struct unwinder *unwinder, struct registers *registers)
         registers->fp_known = false;
     else if (rule.fp != FP_UNCHANGED && slot >= registers->sp)
         registers->fp_known = read_word(unwinder, slot, &registers->fp);
-    registers->sp = base;
-    if (!read_word(unwinder, base - sizeof base, &registers->ip))
+    uintptr_t address = registers->link;
+    if (!in_link && !read_word(unwinder, base + (uintptr_t)(intptr_t)rule.return_offset, &address))
         return STEP_UNREADABLE;
-    if (!registers->ip)
-        return STEP_AT_END;
-    return code_map_find(registers->ip - 1) ? STEP_TO_CALLER : STEP_UNKNOWN;
-}
-
-#else
-
-struct registers registers_of_context(const void *context)
-{
-#if defined(__aarch64__)
-    return (struct registers){.ip = ((const ucontext_t *)context)->uc_mcontext.pc};
-#else
-    (void)context;
-    return (struct registers){0};
-#endif
+    registers->ip = without_signature(address);
+    registers->sp = base;
+    registers->link = 0;
+    return registers->ip ? STEP_TO_CALLER : STEP_AT_END;
 }
 
 static enum step step(struct unwinder *unwinder, struct registers *registers)
 {
-    (void)unwinder, (void)registers;
-    return STEP_UNKNOWN;
+    struct memory_reader *code = &unwinder->other_reader;
+    struct frame_rule rule = frame_rule_at(code, registers->ip - 1);
+    if (rule.base == BASE_UNKNOWN)
+        rule = rule_of_bare_code(code, registers);
+    if (rule.base == BASE_NONE)
+        return STEP_AT_END;
+    if (rule.base == BASE_IN_CONTEXT)
+        return leave_signal_frame(unwinder, registers);
+    if (rule.base == BASE_UNKNOWN ||
+        (rule.base != BASE_FROM_SP && !registers->fp_known &&
+         !find_frame_pointer(&unwinder->stack_reader, code, registers)))
+        return STEP_UNKNOWN;
+    enum step result = step_by(rule, unwinder, registers);
+    if (result == STEP_TO_CALLER && !code_map_find(registers->ip - 1) &&
+        rule_of_bare_code(code, registers).base == BASE_UNKNOWN)
+        return STEP_UNKNOWN;
+    return result;
 }
-
-#endif
 
 static enum step walk(struct unwinder *unwinder, struct registers registers)
 {

@@ -1,17 +1,12 @@
 /* Walks a stack, or a copy of one, through code without frame pointers. It takes no lock, allocates
- * nothing and cannot fault, so a signal handler may call it. Other processors than x86-64 get only
- * the innermost frame. */
+ * nothing and cannot fault, so a signal handler may call it. Other processors than x86-64 and
+ * aarch64 get no stacks. */
 #ifndef MPITRACE_SAMPLING_UNWIND_H
 #define MPITRACE_SAMPLING_UNWIND_H
 
-#include "pmpi/sampling/memory.h"
+#include "pmpi/sampling/processor.h"
 
 enum { MAX_NATIVE_FRAMES = 160, MAX_PYTHON_FRAMES = 64 };
-
-struct registers {
-    uintptr_t ip, sp, fp;
-    bool fp_known;
-};
 
 /* Innermost first: return addresses, then a code object and an instruction for each Python frame.
  * An interrupted instruction is given as its address plus 1, like a return address. */
@@ -36,8 +31,5 @@ static inline size_t raw_stack_words(const struct raw_stack *stack)
 void unwind_in_place(struct unwinder *unwinder, struct registers registers);
 bool unwind_copy(struct unwinder *unwinder, struct registers registers, const uint8_t *copy,
                  size_t bytes);
-
-/* From a signal handler's third argument. */
-struct registers registers_of_context(const void *context);
 
 #endif

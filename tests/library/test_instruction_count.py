@@ -1,5 +1,4 @@
 """Holds the hot path's length. Callgrind's counts repeat exactly, however noisy the machine."""
-import platform
 import re
 import shutil
 
@@ -26,7 +25,7 @@ def test_instructions_per_call(job, programs):
     makefile = (job.build.directory / "Makefile").read_text()
     if not shutil.which("valgrind"):
         pytest.skip("valgrind is not installed")
-    if (programs.sanitizer_runtime or platform.machine() != "x86_64"
+    if (programs.sanitizer_runtime or programs.build.settings["processor"] != "x86_64"
             or not re.search(r"(?m)^CFLAGS = .*-O2", makefile)):
         pytest.skip("the counts are for -O2 on x86-64, without a sanitizer")
     program = programs.compile("counted.c", "-O2", "-fno-optimize-sibling-calls")

@@ -40,6 +40,11 @@ class SampledJob(Job):
         status = pathlib.Path("/proc/self/status").read_text()
         if not paranoid.exists() or int(paranoid.read_text()) > 2 or "Seccomp:\t2" in status:
             pytest.skip("this machine forbids perf events")
+        self.needs_real_kernel()
+
+    def needs_real_kernel(self):
+        if self.build.is_emulated:
+            pytest.skip("this machine emulates the processor, and its kernel sees only qemu")
 
     def needs_timer(self):
         if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (5, 10):
@@ -50,8 +55,8 @@ class SampledJob(Job):
 
 @pytest.fixture(scope="session")
 def sampled_programs(build):
-    if platform.machine() != "x86_64":
-        pytest.skip("stacks are walked only on x86-64")
+    if build.settings["processor"] not in ("x86_64", "aarch64"):
+        pytest.skip("stacks are walked only on x86-64 and aarch64")
     return Programs(build)
 
 

@@ -23,7 +23,8 @@ def test_functions_get_their_time_and_whole_stacks(job, way):
                if is_under(sample, ["in_libm"]))
     assert {sample.site.function for sample in archive.samples
             if is_under(sample, ["MPI_Reduce_local"])} == {"MPI_Reduce_local"}
-    assert seconds(archive, "dozes", "shapes", "main", state="blocked") == about(0.3)
+    if not job.build.is_emulated:  # the kernel tells where qemu is blocked
+        assert seconds(archive, "dozes", "shapes", "main", state="blocked") == about(0.3)
     assert seconds(archive, "dozes") < 0.02
     assert 0 < archive.rank_properties[0]["sample_cost_s"] < 0.001
 

@@ -2,6 +2,7 @@
 import configparser
 import copy
 import os
+import platform
 import shlex
 import subprocess
 
@@ -37,6 +38,7 @@ class Build:
         parser.read_string((directory / "tests/build.ini").read_text())
         self.settings = parser["build"]
         self.flavour = self.settings["flavour"]
+        self.is_emulated = self.settings["processor"] != platform.machine()
         self.directory = directory
         self.scratch = scratch
         self.library = directory / ".libs/libmpitrace.so"

@@ -1,5 +1,4 @@
 """CI installs all that the tests need, so there a test may be skipped only for these reasons."""
-import platform
 import re
 
 ANYWHERE = ["^this MPI (lacks|cannot|has no static)", "^this (machine|kernel|user)",
@@ -13,6 +12,6 @@ def is_excused(reason, build):
         excuses += ["built for another MPI", "Open MPI", "MPICH"]
     if build.settings["sanitizer"]:
         excuses.append("sanitiz")
-    if platform.machine() != "x86_64":
+    if build.settings["processor"] != "x86_64":
         excuses.append("x86-64")
     return any(re.search(excuse, reason) for excuse in excuses)

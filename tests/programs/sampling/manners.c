@@ -188,13 +188,13 @@ static void counting_profiler(void)
 static void note_instruction(int number, siginfo_t *info, void *context)
 {
     calls++;
-#if defined(__x86_64__)
     Dl_info module;
-    void *instruction = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    calls_outside_tracer += !dladdr(instruction, &module) || !strstr(module.dli_fname, "mpitrace");
+#if defined(__aarch64__)
+    void *instruction = (void *)((ucontext_t *)context)->uc_mcontext.pc;
 #else
-    calls_outside_tracer++;
+    void *instruction = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 #endif
+    calls_outside_tracer += !dladdr(instruction, &module) || !strstr(module.dli_fname, "mpitrace");
 }
 
 static void looking_profiler(void)
