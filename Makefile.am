@@ -11,7 +11,7 @@ noinst_LTLIBRARIES =
 include_HEADERS =
 dist_man_MANS = doc/mpitrace.7
 CLEANFILES =
-EXTRA_DIST = README.md LICENSE bootstrap doc
+EXTRA_DIST = README.md LICENSE bootstrap prerequisites.sh prerequisites.txt doc
 
 include otf2out/local.mk
 include pmpi/local.mk

@@ -9,7 +9,7 @@ AM_SILENT_RULES([yes])
 
 dnl MPITRACE_MISSING(what, Debian package, RPM package)
 AC_DEFUN([MPITRACE_MISSING],
-  [AC_MSG_ERROR([$1 not found: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL)])])
+  [AC_MSG_ERROR([$1 not found: install $2 (Debian, Ubuntu) or $3 (Fedora, RHEL). Without root, see doc/installing.md])])
 
 AC_ARG_VAR([MPICC], [C compiler wrapper of the MPI to build for (default: mpicc)])
 AC_ARG_VAR([MPICXX], [its C++ wrapper, for the tests (default: named like MPICC)])
@@ -60,6 +60,13 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1 hwloc < 3], [],
   [MPITRACE_MISSING([hwloc 2 (2.1 or later)], [libhwloc-dev], [hwloc-devel])])
 AC_DEFINE_UNQUOTED([HWLOC_LIBRARY], ["`$PKG_CONFIG --variable=libdir hwloc`/libhwloc.so.15"],
   [The path of hwloc's shared library.])
+dnl A shared library outside the loader's folders must be found without LD_LIBRARY_PATH.
+m4_foreach_w([library], [OTF2 ZLIB LIBDW JANSSON HWLOC], [
+for flag in $library[]_LIBS; do
+  AS_CASE([$flag], [-L/*],
+    [AS_IF([ls "${flag@%:@-L}"/lib*.so* >/dev/null 2>&1],
+       [library[]_LIBS="$library[]_LIBS -R${flag@%:@-L}"])])
+done])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka=no
    AC_MSG_WARN([cmocka not found, so the unit tests will be skipped: install libcmocka-dev])])
@@ -92,6 +99,10 @@ AM_CONDITIONAL([HAVE_OMPT], [test $have_ompt = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2"
+dnl GCC 8 warns of fields left out of an array's designated entry, which later ones allow.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#pragma GCC diagnostic error "-Wmissing-field-initializers"
+                                    struct { int a, b; } pairs[] = {[0] = {1}};]])],
+  [], [WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers"])
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 

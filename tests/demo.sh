@@ -18,6 +18,6 @@ else
     export UCX_TLS=sm,self
     set -- -iface lo
 fi
-$mpiexec "$@" -n 4 env LD_PRELOAD="$PWD/.libs/libmpitrace.so" MPITRACE_DIR="$PWD/demo/trace" \
-    demo/waits </dev/null
-./mpitrace-stats demo/trace
+./mpitrace --dir demo/trace "$mpiexec" "$@" -n 4 demo/waits </dev/null 2>&1
+# The command's status is the job's, even if nothing was traced.
+test -e demo/trace/trace.otf2

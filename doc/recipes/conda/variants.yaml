@@ -1,0 +1,5 @@
+mpi: [openmpi, mpich]
+c_compiler: [gcc]
+fortran_compiler: [gfortran]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
