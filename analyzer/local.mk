@@ -94,7 +94,7 @@ libanalyzer_la_SOURCES = \
     analyzer/trace/samples.c \
     analyzer/trace/timeline.c \
     analyzer/trace/trace.c
-libanalyzer_la_LIBADD = libcommon.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm
+libanalyzer_la_LIBADD = libcommon.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm -lrt
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/analyzer/,*.h */*.h */*/*.h))
 
 include analyzer/report/local.mk

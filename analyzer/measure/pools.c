@@ -96,22 +96,19 @@ static void find_pools(const struct meter *meter, uint32_t location, struct span
             communicates(meter, call) ? series_of(trace, call)->site : site;
     pool_of[0] = POOL_UNTIMED;
     struct map known = {0};
-    bool in_team = false;
     for (uint32_t call = first + 1; call < thread->end_call; call++) {
         site = pool_of[call - first];
         uint32_t *pool = map_at(&known, key_of(edge_of(trace, call - 1), edge_of(trace, call),
                                                pair_of(site, previous_site)));
         if (*pool == NONE) {
             *pool = (uint32_t)sampled->pools.count;
-            *VECTOR_PUSH(&sampled->pools) = (struct pool){
-                .site = site, .previous_site = previous_site, .lender = *pool, .in_team = in_team};
+            *VECTOR_PUSH(&sampled->pools) =
+                (struct pool){.site = site, .previous_site = previous_site, .lender = *pool};
         }
         pool_of[call - first] = *pool;
         sampled->pools.at[*pool].time += code_before(trace, &trace->measured, call, bounds);
         if (communicates(meter, call))
             previous_site = site;
-        if (is_construct(trace, call))
-            in_team = extra_of(trace, call).event.size > 1;
     }
     map_free(&known);
 }
@@ -396,21 +393,21 @@ static void blame_other_threads(void *context, unsigned worker, uint32_t rank)
     const struct rank_def *def = &trace->definitions.ranks.at[rank];
     if (def->first_location == def->end_location)
         return;
-    struct sampled_thread *main = &trace->sampled[trace->ranks[rank].main_location];
+    struct sampled_thread *main_thread = &trace->sampled[trace->ranks[rank].main_location];
     sample_vector working = {0};
     for (uint32_t location = def->first_location; location < def->end_location; location++) {
         const struct sampled_thread *sampled = &trace->sampled[location];
         for (size_t i = 0; i < sampled->samples.count; i++)
             if (sampled->samples.at[i].activity == ACTIVITY_RUNNING &&
-                (sampled != main || !sampled->samples.at[i].call))
+                (sampled != main_thread || !sampled->samples.at[i].call))
                 *VECTOR_PUSH(&working) = sampled->samples.at[i];
     }
     if (working.count)
         qsort(working.at, working.count, sizeof *working.at, compare_times);
-    for (size_t i = 0; working.count && i < main->samples.count; i++) {
-        struct sample *sample = &main->samples.at[i];
+    for (size_t i = 0; working.count && i < main_thread->samples.count; i++) {
+        struct sample *sample = &main_thread->samples.at[i];
         if (sample->activity == ACTIVITY_IN_OPENMP)
-            sample->blamed = blamed_near(&working, sample->time, main->period);
+            sample->blamed = blamed_near(&working, sample->time, main_thread->period);
     }
     VECTOR_FREE(&working);
 }
