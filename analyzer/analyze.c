@@ -1,4 +1,4 @@
-/* The stages in their order: read, match, replay, measure, summarize. */
+/* The stages in their order: read, match, replay, predict, measure, summarize. */
 #include "analyzer/analyze.h"
 
 #include <stdio.h>
@@ -9,6 +9,7 @@
 #include "analyzer/base/spill.h"
 #include "analyzer/base/units.h"
 #include "analyzer/match/matcher.h"
+#include "analyzer/predict/predict.h"
 #include "analyzer/read/read.h"
 #include "analyzer/study.h"
 #include "analyzer/summarize/summarize.h"
@@ -70,12 +71,18 @@ static bool is_refused(const struct trace *trace, char *refusal, enum analysis_s
     return refused;
 }
 
+static char *read_with_regions(struct trace *trace)
+{
+    watch_regions(trace);
+    return read_events(trace);
+}
+
 static bool load(struct trace *trace, struct analysis_outcome *outcome)
 {
     return !is_refused(trace, definitions_read(trace->options->path, &trace->definitions, true),
                        ANALYSIS_UNREADABLE, outcome) &&
            !is_refused(trace, select_ranks(trace), ANALYSIS_BAD_SELECTION, outcome) &&
-           !is_refused(trace, read_events(trace), ANALYSIS_UNREADABLE, outcome) &&
+           !is_refused(trace, read_with_regions(trace), ANALYSIS_UNREADABLE, outcome) &&
            !is_refused(trace, select_window(trace), ANALYSIS_BAD_SELECTION, outcome) &&
            !is_refused(trace, select_loop(trace), ANALYSIS_BAD_SELECTION, outcome);
 }
@@ -103,7 +110,7 @@ static struct result *summarize(const struct trace *trace, const struct study *s
 }
 
 /* Returns the result on the leader, and NULL elsewhere. */
-static struct result *run_stages(struct trace *trace)
+static struct result *run_stages(struct trace *trace, struct predictor *predictor)
 {
     trace_progress(trace, "matching", 0.5);
     count_within_window(trace);
@@ -114,11 +121,27 @@ static struct result *run_stages(struct trace *trace)
     measure_costs(trace);
     measure_sample_facts(trace);
     pool_samples(trace);
-    struct study *study = study_timelines(trace, clock_violations > 0);
+    struct study *traced = study_traced(trace, clock_violations > 0), *study = traced;
+    predictor_begin(predictor, study_as_input(traced));
+    if (trace->options->change_count) {
+        trace_progress(trace, "predicting", 0.7);
+        struct prediction prediction = predict(predictor, study_cautious(traced));
+        trace = prediction.trace;
+        study = study_predicted(trace, prediction.timeline);
+    }
+    study_measure(study);
 
     struct tally facts = tally_collect(trace->tallies, trace->workers);
     struct result *result = team_self() == LEADER ? summarize(trace, study, &facts) : NULL;
     tally_free(&facts);
+    if (result && study != traced)
+        predictor_summarize(predictor, result);
+    if (trace->options->advisor) {
+        struct trace counted = *trace;
+        if (trace->options->advisor->counts_beyond_loop)
+            free(select_window(&counted));
+        predict_gains(predictor, &counted, study_corrected(study), result);
+    }
 
     const struct sink *sink = trace->options->sink;
     if (sink) {
@@ -127,7 +150,9 @@ static struct result *run_stages(struct trace *trace)
             sink->begin(sink->context, result);
         export_timelines(trace, study_corrected(study));
     }
-    study_free(study);
+    if (study != traced)
+        study_free(study);
+    study_free(traced);
     trace_progress(trace, "done", 1);
     return result;
 }
@@ -139,8 +164,11 @@ struct analysis_outcome analyze(const struct analysis_options *options)
     struct trace trace = {.options = options};
     trace.workers = options->threads ? options->threads : workers_available(team_size_on_node());
     trace.tallies = allocate(trace.workers, sizeof *trace.tallies);
-    if (load(&trace, &outcome))
-        outcome.result = run_stages(&trace);
+    struct predictor *predictor = predictor_new(&trace);
+    if (load(&trace, &outcome) &&
+        !is_refused(&trace, predictor_resolve(predictor), ANALYSIS_BAD_SELECTION, &outcome))
+        outcome.result = run_stages(&trace, predictor);
+    predictor_free(predictor);
     trace_free(&trace);
     return outcome;
 }

@@ -11,13 +11,13 @@
 enum analysis_status {
     ANALYSIS_DONE = 0,
     ANALYSIS_UNREADABLE = 1,
-    ANALYSIS_BAD_SELECTION = 2 /* the ranks or the window lie outside the trace */
+    ANALYSIS_BAD_SELECTION = 2 /* the ranks, the window or a target lie outside the trace */
 };
 
 struct analysis_outcome {
     enum analysis_status status; /* the same in every process */
     struct result *result;       /* on the leader, when done; free it with result_free */
-    char error[1024];            /* on the leader: one line, which names the path */
+    char error[4096];            /* on the leader: one line, which names the path */
 };
 
 /* Running out of memory or temporary space ends the program, with one line and status 1. */

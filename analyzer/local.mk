@@ -47,6 +47,19 @@ libanalyzer_la_SOURCES = \
     analyzer/model/names.c \
     analyzer/model/result.c \
     analyzer/model/stacks.c \
+    analyzer/predict/balance.c \
+    analyzer/predict/balance_threads.c \
+    analyzer/predict/change.c \
+    analyzer/predict/changed_trace.c \
+    analyzer/predict/draft.c \
+    analyzer/predict/gains.c \
+    analyzer/predict/handout.c \
+    analyzer/predict/nearest.c \
+    analyzer/predict/places.c \
+    analyzer/predict/predict.c \
+    analyzer/predict/sampled_share.c \
+    analyzer/predict/target.c \
+    analyzer/predict/touched.c \
     analyzer/read/archive.c \
     analyzer/read/calls.c \
     analyzer/read/counters.c \
@@ -64,9 +77,11 @@ libanalyzer_la_SOURCES = \
     analyzer/read/skipped.c \
     analyzer/read/stacks.c \
     analyzer/read/threads.c \
+    analyzer/replay/altered.c \
     analyzer/replay/correct.c \
     analyzer/replay/ideal.c \
     analyzer/replay/mend.c \
+    analyzer/replay/network.c \
     analyzer/replay/schedule.c \
     analyzer/replay/stalls.c \
     analyzer/replay/typical.c \
@@ -93,7 +108,9 @@ libanalyzer_la_SOURCES = \
     analyzer/trace/nodes.c \
     analyzer/trace/samples.c \
     analyzer/trace/timeline.c \
-    analyzer/trace/trace.c
+    analyzer/trace/trace.c \
+    analyzer/words/names.c \
+    analyzer/words/printable.c
 libanalyzer_la_LIBADD = libcommon.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm -lrt
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/analyzer/,*.h */*.h */*/*.h))
 

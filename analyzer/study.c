@@ -49,6 +49,7 @@ static const struct recipe {
 struct study {
     struct trace *trace;
     unsigned conditions;
+    bool is_predicted;
     struct typical_times *typical;
     /* MEASURED has the mended one, if there is any: others derive from that. */
     struct timeline timelines[TIMELINES];
@@ -110,9 +111,9 @@ static void begin_measuring(struct study *study, enum timeline_id id)
         replay(study, id);
     bool is_brief =
         id == MEASURED && is_needed(study, CORRECTED) && trace->options->corrected_detail_only;
-    study->meters[id] =
-        measure_begin(trace, id == MEASURED ? &trace->measured : &study->timelines[id],
-                      is_brief ? DEPTH_WAITS : recipes[id].depth);
+    bool is_as_read = id == MEASURED && !study->is_predicted;
+    study->meters[id] = measure_begin(trace, is_as_read ? &trace->measured : &study->timelines[id],
+                                      is_brief ? DEPTH_WAITS : recipes[id].depth);
 }
 
 static void measure(struct study *study, enum timeline_id id)
@@ -157,7 +158,13 @@ static void note_estimates(const struct study *study)
     estimates->polling_loops = study->timelines[CORRECTED].stretched_polls;
 }
 
-struct study *study_timelines(struct trace *trace, bool clocks_disagree)
+/* A replay runs on one thread, so a process that need not keep in step runs several. */
+static unsigned side_by_side(const struct trace *trace)
+{
+    return team_size() == 1 ? trace->workers : 1;
+}
+
+struct study *study_traced(struct trace *trace, bool clocks_disagree)
 {
     struct study *study = allocate(1, sizeof *study);
     study->trace = trace;
@@ -170,20 +177,31 @@ struct study *study_timelines(struct trace *trace, bool clocks_disagree)
         nodes_fetch_pauses(trace);
         study->typical = learn_typical(trace, timeline_of(study, MEASURED));
     }
-    /* A replay runs on one thread, so a process that need not keep in step runs several. */
-    unsigned side_by_side = team_size() == 1 ? trace->workers : 1;
     for (enum timeline_id id = 0; id < TIMELINES; id++)
         while (study->generation < generation_of(id)) {
             study->generation++;
-            workers_run(side_by_side, 0, TIMELINES, replay_job, study);
+            workers_run(side_by_side(trace), 0, TIMELINES, replay_job, study);
         }
-    trace_progress(trace, "measuring", 0.8);
-    /* Alone, so that the other jobs are left to run beside its second half. */
-    begin_measuring(study, CORRECTED);
-    workers_run(side_by_side, 0, TIMELINES, measure_job, study);
-    timeline_free(&study->timelines[MEASURED]);
-    note_estimates(study);
     return study;
+}
+
+struct study *study_predicted(struct trace *trace, struct timeline timeline)
+{
+    struct study *study = allocate(1, sizeof *study);
+    *study = (struct study){trace, accesses_files(trace) ? IF_FILES : 0, .is_predicted = true};
+    study->timelines[MEASURED] = timeline;
+    return study;
+}
+
+void study_measure(struct study *study)
+{
+    trace_progress(study->trace, "measuring", 0.8);
+    /* Alone, so that the other jobs are left to run beside its second half. */
+    begin_measuring(study, study->is_predicted ? MEASURED : CORRECTED);
+    workers_run(side_by_side(study->trace), 0, TIMELINES, measure_job, study);
+    if (!study->is_predicted)
+        timeline_free(&study->timelines[MEASURED]);
+    note_estimates(study);
 }
 
 static ticks run_time_of(const struct study *study, enum timeline_id id)
@@ -219,6 +237,16 @@ void study_summarize(const struct study *study, struct result *result)
 const struct timeline *study_corrected(const struct study *study)
 {
     return timeline_of(study, CORRECTED);
+}
+
+struct replay_input study_as_input(const struct study *study)
+{
+    return (struct replay_input){study->trace, study_corrected(study), study->typical};
+}
+
+const struct timeline *study_cautious(const struct study *study)
+{
+    return timeline_of(study, CAUTIOUS);
 }
 
 void study_free(struct study *study)

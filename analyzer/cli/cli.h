@@ -28,6 +28,9 @@ struct options {
     const char *output; /* or NULL */
     struct rank_range *ranks;
     size_t rank_range_count;
+    const char **changes; /* of --what-if */
+    size_t change_count;
+    bool is_second_look; /* at the time loop, for the findings of the whole run */
     size_t threads;
     size_t wait_pairs; /* the most rows of rank_waits in JSON */
     struct view view;

@@ -33,11 +33,36 @@ __attribute__((format(printf, 1, 2))) static void complain(const char *format, .
     free(text);
 }
 
+/* The whole JSON has both timelines, and the findings of the corrected one. */
+static const struct figures *figures_for_findings(const struct options *options,
+                                                  const struct result *result)
+{
+    bool whole_json = options->format == FORMAT_JSON && options->action == ACTION_REPORT;
+    return figures_of(result, options->view.measured && !whole_json);
+}
+
+static char **propose_changes(void *options, const struct result *result)
+{
+    return untried_changes(result, figures_for_findings(options, result));
+}
+
+/* Their gains take replays. */
+static bool needs_findings(const struct options *options)
+{
+    const struct view *view = &options->view;
+    bool needed = !view->report_count || options->format == FORMAT_JSON;
+    for (size_t i = 0; i < view->report_count; i++)
+        needed |= view->reports[i]->add == add_findings || view->reports[i]->add == add_summary;
+    return needed && options->action != ACTION_SCALING && options->format != FORMAT_PERFETTO &&
+           options->format != FORMAT_FOLDED;
+}
+
 static struct analysis_outcome load(const struct options *options, const char *path,
                                     const struct sink *sink)
 {
     const struct view *view = &options->view;
     char *profile = find_profile(path);
+    struct advisor advisor = {(void *)options, propose_changes, options->is_second_look};
     struct analysis_outcome outcome = {.status = ANALYSIS_BAD_SELECTION};
     if (!profile)
         outcome = analyze(&(struct analysis_options){
@@ -51,7 +76,14 @@ static struct analysis_outcome load(const struct options *options, const char *p
             .corrected_detail_only = options->format != FORMAT_JSON && !view->measured &&
                                      options->action == ACTION_REPORT,
             .progress = isatty(STDERR_FILENO) ? progress_show : NULL,
-            .sink = sink});
+            .sink = sink,
+            .changes = options->changes,
+            .change_count = options->change_count,
+            .advisor = needs_findings(options) ? &advisor : NULL});
+    else if (options->change_count)
+        snprintf(outcome.error, sizeof outcome.error,
+                 "%s: --what-if needs a trace: a profile has no events, and cannot be replayed",
+                 profile);
     else if (options->format == FORMAT_PERFETTO)
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: --format perfetto needs a trace, and this is a profile", profile);
@@ -70,17 +102,19 @@ static struct analysis_outcome load(const struct options *options, const char *p
     free(profile);
     if (outcome.result)
         number_lookalikes(outcome.result);
+    if (outcome.result && outcome.result->what_if)
+        complete_range(outcome.result);
     return outcome;
 }
 
 /* Every process calls this, but only the leader has the result. */
 static void load_loop_alone(const struct options *options, struct result *result)
 {
-    if (options->action != ACTION_REPORT || options->format == FORMAT_PERFETTO ||
-        options->format == FORMAT_FOLDED || !team_max(result && hides_its_loop(result)))
+    if (options->action != ACTION_REPORT || !needs_findings(options) ||
+        !team_max(result && hides_its_loop(result)))
         return;
     struct options narrowed = *options;
-    narrowed.view.loop_only = true;
+    narrowed.view.loop_only = narrowed.is_second_look = true;
     struct result *loop = load(&narrowed, options->inputs[0], NULL).result;
     if (result)
         result->loop_alone = loop;
@@ -115,8 +149,7 @@ static void write_report(FILE *out, const struct options *options, const struct 
     const struct view *view = &options->view;
     const struct result *result = material->results[0];
     bool whole_json = options->format == FORMAT_JSON && options->action == ACTION_REPORT;
-    struct findings findings =
-        find_problems(result, figures_of(result, view->measured && !whole_json));
+    struct findings findings = find_problems(result, figures_for_findings(options, result));
     if (whole_json) {
         write_json(out, result, &findings, options->wait_pairs);
     } else {
@@ -156,6 +189,12 @@ static bool deliver(const struct options *options, struct material *material)
     bool is_export = options->format == FORMAT_PERFETTO || options->format == FORMAT_FOLDED;
     for (size_t i = 0; result && is_export && i < result->warning_count; i++)
         complain("warning: %s.", result->warnings[i]);
+    /* These formats have no room for a sentence. */
+    if (result && result->what_if && (is_export || options->format == FORMAT_CSV)) {
+        char *text = prediction_text(result);
+        complain("%s", text);
+        free(text);
+    }
     if (result && options->format == FORMAT_PERFETTO)
         return perfetto_finish(&material->export, result);
     struct output output;
@@ -246,6 +285,7 @@ int main(int argc, char **argv)
     int status = error ? EXIT_USAGE : run(&options, leader);
     free(error);
     free(options.ranks);
+    free(options.changes);
     team_leave();
     return status;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/predict/change.h"
 #include "analyzer/report/sections/sections.h"
 
 enum { MOST_THREADS = 1024, USUAL_WAIT_PAIRS = 1000000 };
@@ -25,6 +26,7 @@ enum {
     FAIL_ABOVE,
     SCALING,
     LOOP,
+    WHAT_IF,
     WAIT_PAIRS,
     LIST_FIGURES
 };
@@ -46,6 +48,7 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
                                              {"fail-above", required_argument, NULL, FAIL_ABOVE},
                                              {"scaling", optional_argument, NULL, SCALING},
                                              {"loop", no_argument, NULL, LOOP},
+                                             {"what-if", required_argument, NULL, WHAT_IF},
                                              {"list-figures", no_argument, NULL, LIST_FIGURES},
                                              {"help", no_argument, NULL, 'h'},
                                              {"version", no_argument, NULL, 'V'},
@@ -73,6 +76,7 @@ void write_help(FILE *out)
           "      --fail-above 5%    and exit with status 3 if AFTER is that much slower\n"
           "      --scaling[=KIND]   compare sizes: strong, the same problem (default), or weak\n"
           "      --loop             count only the time loop, without set-up and wind-down\n"
+          "      --what-if CHANGE   predict the run with this change; may be given several times\n"
           "      --ranks LIST       count only these ranks: 0-3,8\n"
           "      --from TIME        count only from this time after the first event: 1.5, 200ms\n"
           "      --to TIME          and only up to this one\n"
@@ -86,6 +90,15 @@ void write_help(FILE *out)
           "      --list-figures     show each figure's key, unit and meaning\n"
           "  -h, --help             show this help\n"
           "  -V, --version          show the version\n"
+          "\n"
+          "Changes:\n"
+          "  faster:TARGET=2        TARGET takes half its time; =0.5 doubles it\n"
+          "  balance:TARGET         every rank does the mean of TARGET's work\n"
+          "  without:FILE:LINE      that barrier or collective is gone\n"
+          "  overlap:FILE:LINE      that call completes while the rank works on\n"
+          "  latency:+5us           every transfer takes that much longer, or with - less\n"
+          "  bandwidth:1GB/s        no transfer is faster than this\n"
+          "TARGET is a function, a phase, rank:N, before:FILE:LINE, call:FILE:LINE or all.\n"
           "\n"
           "Reports:\n",
           out);
@@ -139,6 +152,18 @@ static char *unless(bool valid, const char *option, const char *wanted)
     return valid ? NULL : format_text("%s takes %s, not \"%s\"", option, wanted, optarg);
 }
 
+static char *add_change(struct options *options, const char *typed)
+{
+    struct change change;
+    char *error = change_parse(typed, &change);
+    char *message = error ? format_text("--what-if %s: %s", typed, error) : NULL;
+    free(error);
+    free(change.name);
+    options->changes = reallocate(options->changes, options->change_count + 1, sizeof typed);
+    options->changes[options->change_count++] = typed;
+    return message;
+}
+
 static char *take_option(int key, struct options *options, struct choices *choices)
 {
     struct view *view = &options->view;
@@ -176,6 +201,8 @@ static char *take_option(int key, struct options *options, struct choices *choic
         return unless(parse_count(optarg, &options->threads) && options->threads > 0 &&
                           options->threads <= MOST_THREADS,
                       "--threads", "a number from 1 to 1024");
+    case WHAT_IF:
+        return add_change(options, optarg);
     case UNIX_TIME:
         view->unix_time = true;
         break;
@@ -221,6 +248,11 @@ static char *settle(struct options *options, const struct choices *choices)
                                                       : FOR_PROGRAMS;
     view->measured =
         choices->timeline ? choices->timeline == MEASURED : view->audience == FOR_PROGRAMS;
+    view->measured &= !options->change_count;
+    if (options->change_count && choices->timeline == MEASURED)
+        return format_text("--what-if reports a predicted run, and takes no --measured");
+    if (options->change_count && options->action != ACTION_REPORT)
+        return format_text("--what-if changes one run, and cannot compare runs");
     if (view->to_s > 0 && view->to_s <= view->from_s)
         return format_text("--to must be later than --from");
     if (suffix && strcmp(suffix, ".otf2") == 0)
@@ -241,7 +273,7 @@ static char *settle(struct options *options, const struct choices *choices)
     if (options->format == FORMAT_CSV && !view->report_count)
         choose_report(view, "routines");
     if (options->format == FORMAT_HTML && !view->report_count)
-        return choose_reports(view, "findings,summary,last-calls,timeline,all");
+        return choose_reports(view, "what-if,findings,summary,last-calls,timeline,all");
     return NULL;
 }
 

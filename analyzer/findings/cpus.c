@@ -315,4 +315,5 @@ void find_crowded_cpus(struct search *search)
                 "%s (%s). %s %s Findings that this may explain are held back.", found.fault.text,
                 cost_text(search, cost_s).text, found.advice.text,
                 outlook_text(search, &crowds, loss, found.too_many).text);
+    offer_speed_up(search, "", format_text("whole-run"), 1 / (1 - loss));
 }

@@ -235,6 +235,7 @@ static void weigh_access(struct search *search, const struct access *access,
                     rank, seconds_text(access->by_rank[rank]).text, direction->doing, files,
                     where.text, cost_text(search, cost_s).text, direction->serial_advice,
                     is_text ? " " : "", is_text ? direction->advice_on_text : "");
+        offer_change(search, "balance:", target_of_function(result, culprit.function));
         explain_waiting(search, rank, wait_s);
     } else if (cpu_time_matters(search, access->time_s, WORTH_A_FINDING)) {
         add_finding(
@@ -248,6 +249,11 @@ static void weigh_access(struct search *search, const struct access *access,
             direction->doing, files, where.text,
             is_text ? direction->advice_on_text : direction->advice,
             search->lost_s > 0 ? " The share leaves out the time lost without a CPU." : "");
+        /* Half of the access, which may be only a part of the function. */
+        double part = fmin(1, ratio(access->by_function[culprit.function->index],
+                                    culprit.function->main_thread_s + culprit.function->blocked_s));
+        offer_speed_up(search, "", target_of_function(result, culprit.function),
+                       part > ALONE ? 2 : 1 / (1 - part / 2));
     }
 }
 

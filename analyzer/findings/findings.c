@@ -129,16 +129,16 @@ static int gravity(const struct finding *finding)
     return 0;
 }
 
-static int by_cost(const void *left, const void *right)
+static int by_gain(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return COMPARE(gravity(b), gravity(a)) ?: COMPARE(a->one_off, b->one_off) ?: COMPARE(b->cost_s, a->cost_s) ?: strcmp(a->text, b->text);
+    return COMPARE(gravity(b), gravity(a)) ?: COMPARE(a->one_off, b->one_off) ?: COMPARE(b->gain_s, a->gain_s) ?: COMPARE(b->cost_s, a->cost_s) ?: strcmp(a->text, b->text);
 }
 
-static void keep_costliest(struct findings *found)
+static void keep_best(struct findings *found)
 {
     if (found->count)
-        qsort(found->items, found->count, sizeof *found->items, by_cost);
+        qsort(found->items, found->count, sizeof *found->items, by_gain);
     size_t kept = 0;
     for (size_t i = 0; i < found->count; i++) {
         size_t alike = 0;
@@ -168,6 +168,28 @@ static struct waits_at_site *waits_by_site(const struct result *result,
     return sums;
 }
 
+/* A rule whose advice gains nothing has explained nothing either, and leaves that to later ones. */
+static void apply_rule(struct search *search, void (*rule)(struct search *), bool *explained_before)
+{
+    struct search before = *search;
+    memcpy(explained_before, search->explained, search->result->site_count);
+    rule(search);
+    struct findings *found = &search->found;
+    size_t first = before.found.count, end = found->count;
+    found->count = first;
+    for (size_t i = first; i < end; i++)
+        if (is_worth_advising(search, &found->items[i]))
+            found->items[found->count++] = found->items[i];
+        else
+            free(found->items[i].text);
+    if (found->count > first || end == first)
+        return;
+    found->crowded_s = before.found.crowded_s;
+    before.found = *found;
+    *search = before;
+    memcpy(search->explained, explained_before, search->result->site_count);
+}
+
 struct findings find_problems(const struct result *result, const struct figures *figures)
 {
     struct search search = {result,
@@ -182,10 +204,12 @@ struct findings find_problems(const struct result *result, const struct figures 
     for (size_t i = 0; i < result->last_call_count; i++)
         if (result->last_calls[i].unfinished && result->last_calls[i].site != NONE)
             search.explained[result->last_calls[i].site] = true;
+    bool *explained_before = allocate(result->site_count, sizeof(bool));
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        rules[i](&search);
+        apply_rule(&search, rules[i], explained_before);
+    free(explained_before);
     set_one_offs_apart(&search);
-    keep_costliest(&search.found);
+    keep_best(&search.found);
     search.found.waits_are_for_cpus =
         search.found.crowded_s > 0.5 * search.budget.wait_s && search.late_rank == NONE;
     free(search.explained);
@@ -194,8 +218,20 @@ struct findings find_problems(const struct result *result, const struct figures 
     return search.found;
 }
 
+char **untried_changes(const struct result *result, const struct figures *figures)
+{
+    struct findings findings = find_problems(result, figures);
+    char **untried = findings.untried;
+    findings.untried = NULL;
+    findings_free(&findings);
+    return untried;
+}
+
 void findings_free(struct findings *findings)
 {
+    for (size_t i = 0; findings->untried && i < findings->untried_count; i++)
+        free(findings->untried[i]);
+    free(findings->untried);
     for (size_t i = 0; i < findings->count; i++)
         free(findings->items[i].text);
     free(findings->items);

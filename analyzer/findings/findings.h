@@ -4,12 +4,15 @@
 
 #include "analyzer/model/result.h"
 
-/* Sorted by cost, highest first, after a deadlock, a crash, and waiting for CPUs. */
+/* Sorted by gain, highest first, after a deadlock, a crash, and waiting for CPUs. Those without a
+ * gain follow, by cost. */
 struct findings {
     struct finding *items;
     size_t count;
     double crowded_s;        /* the cost of the finding on waiting for CPUs, or 0 */
     bool waits_are_for_cpus; /* that is half of all waiting or more, and no rank is at fault */
+    char **untried;          /* the changes whose gains the result lacks, up to a NULL; or NULL */
+    size_t untried_count;
 };
 
 struct findings find_problems(const struct result *result, const struct figures *figures);
@@ -19,6 +22,12 @@ void findings_free(struct findings *findings);
 #define MOSTLY_ONE_OFF 0.7
 /* one_off.c. Whether set-up and wind-down are so long that the result needs its `loop_alone`. */
 bool hides_its_loop(const struct result *result);
+
+/* For an advisor: the changes that the findings need a gain for. */
+char **untried_changes(const struct result *result, const struct figures *figures);
+
+/* range.c. Gives a result's what_if its range and the reasons. */
+void complete_range(struct result *result);
 
 /* From a profile: how large a trace of the same run would be, and a filter that shrinks it. Free
  * its `exclude`. */

@@ -70,6 +70,7 @@ static void report_uneven_function(struct search *search, const struct function_
         figures->has_causes ? "wait for it" : "are in MPI for longer, probably waiting for it",
         cost_text(search, cost_s).text, cause ? ", which lies " : " better",
         cause ? cause_text(search->result, cause).text : "");
+    offer_change(search, "balance:", target_of_function(search->result, function));
 }
 
 /* A profile has no waits to go by, and on a crowded node they are mostly for something else. CPU
@@ -120,4 +121,5 @@ void find_dominant_function(struct search *search)
                 "anything else here.",
                 culprit_text(culprit_of(function)).text,
                 cost_text(search, function->main_thread_s).text);
+    offer_speed_up(search, "", target_of_function(search->result, function), 2);
 }

@@ -115,6 +115,8 @@ static void weigh_stars(struct search *search, const struct star *stars, size_t 
     double cost_s = cost_of(search, involved);
     if (mpi_time_matters(search, cost_s, 0.02)) {
         report_star(search, dearest, cost_s);
+        offer_speed_up(search, "call:", places_of(result, involved),
+                       dearest->spokes / log2(dearest->spokes + 1));
         for (size_t site = 0; site < result->site_count; site++) {
             search->explained[site] |= involved[site];
             /* All others wait while the hub works through them. */

@@ -88,7 +88,7 @@ static void weigh_collective_waits(struct search *search, const struct spread *s
                               .site = spread->site, .rank = rank,
                               .worst = wait->worst, .uneven_code = names_code ? cause : NULL};
     if (!add_to_same_imbalance(search, &finding,
-                               words_of("in %s", spread_text(result, spread).text)))
+                               words_of("in %s", spread_text(result, spread).text))) {
         add_finding(
             search, blaming(culprit, finding),
             "Load imbalance: ranks wait in %s (%s), %s. The uneven work lies %s%s: share it out "
@@ -101,6 +101,8 @@ static void weigh_collective_waits(struct search *search, const struct spread *s
             names_code ? cause_text(result, cause).text : "before it",
             rank != NONE || wait->kind == WAIT_AT_FINALIZE ? "" : ", or synchronise less often",
             with_transfers ? in_all.text : "");
+        offer_balance(search, names_code ? cause : NULL, spread->site, culprit);
+    }
     explain_spread(search, spread);
 }
 
@@ -174,7 +176,7 @@ void find_imbalance_in_messages(struct search *search)
                               .rank = load.busiest, .worst = longest->worst, .uneven_code = cause};
     if (!add_to_same_imbalance(
             search, &finding,
-            words_of("for messages, above all in %s", call_text(result, longest->site).text)))
+            words_of("for messages, above all in %s", call_text(result, longest->site).text))) {
         add_finding(
             search, blaming(culprit, finding),
             "Load imbalance: rank %u computes for %s, the ranks on average for %s and the "
@@ -184,6 +186,9 @@ void find_imbalance_in_messages(struct search *search)
             seconds_text(load.least_s).text, cost_text(search, cost_s).text,
             call_text(result, longest->site).text, culprit_prefix(culprit, "in").text,
             cause_text(result, cause).text);
+        offer_balance(search, cause, longest->site, culprit);
+        offer_change(search, "balance:", format_text("all"));
+    }
     for (uint32_t site = 0; site < result->site_count; site++)
         search->explained[site] |= search->waits[site].longest_message != NULL;
 }

@@ -27,6 +27,7 @@ static void weigh_chain(struct search *search, const struct spread *spread)
                 "data on in smaller pieces, or use MPI_Scan or MPI_Bcast.",
                 search->figures->sites[spread->site].longest_chain + 1,
                 spread_text(search->result, spread).text, cost_text(search, spread->cost_s).text);
+    offer_change(search, "overlap:", places_of_spread(search, spread));
     explain_spread(search, spread);
 }
 
@@ -185,6 +186,13 @@ void find_late_rank(struct search *search)
                          : "by the code ",
         cause_text(result, cause).text, cost_text(search, cost_s).text, waiting_call.text,
         advice_on_late_rank(search, cause, others, culprit).text);
+    if (cause->in_call) {
+        offer_change(search, "overlap:", places_of_pair(result, cause->site, NONE));
+    } else {
+        offer_balance(search, cause, wait->site, culprit);
+        offer_change(search, "balance:", format_text("all"));
+        offer_change(search, "overlap:", places_of_pair(result, wait->site, NONE));
+    }
 }
 
 static const char *advice_on_wait(const struct result *result, const struct site_wait *wait)
@@ -206,15 +214,18 @@ static const char *advice_on_wait(const struct result *result, const struct site
 
 /* A rank that is late because it has more work would end the run no sooner by sending earlier. */
 static struct words advice_on_long_wait(const struct search *search, const struct spread *spread,
-                                        const struct site_wait *wait, struct culprit culprit)
+                                        const struct site_wait *wait, struct culprit culprit,
+                                        bool *is_uneven)
 {
     const struct cause *cause = &search->figures->sites[spread->site].main_cause;
-    if (cause->total_s > 0 && !cause->in_call && wait->kind != WAIT_LOCK_CONTENTION) {
+    *is_uneven = cause->total_s > 0 && !cause->in_call && wait->kind != WAIT_LOCK_CONTENTION;
+    if (*is_uneven) {
         if (!search->result->ranks[cause->rank].selected)
             return advice_to_select(cause->rank);
         double late_s = search->figures->ranks[cause->rank].share.useful_s;
         double waiter_s = search->figures->ranks[wait->worst.rank].share.useful_s;
-        if (late_s - waiter_s >= 0.5 * ratio(spread->cost_s, wait->waiting_ranks))
+        *is_uneven = late_s - waiter_s >= 0.5 * ratio(spread->cost_s, wait->waiting_ranks);
+        if (*is_uneven)
             return words_of("Rank %u computes for %s and rank %u for %s: even out this load "
                             "imbalance, which lies %s%s.",
                             cause->rank, seconds_text(late_s).text, wait->worst.rank,
@@ -242,7 +253,7 @@ static void weigh_long_wait(struct search *search, const struct spread *spread)
     if (!waiting_matters(search, spread->cost_s, 0.1) ||
         (wait->late_site != NONE && search->explained[wait->late_site]))
         return;
-    bool one_rank = wait->late_ranks == 1;
+    bool one_rank = wait->late_ranks == 1, is_uneven;
     const struct cause *cause = &search->figures->sites[spread->site].main_cause;
     struct culprit culprit = culprit_of_cause(search->figures, cause);
     add_finding(
@@ -256,7 +267,11 @@ static void weigh_long_wait(struct search *search, const struct spread *spread)
         one_rank ? words_of("rank %u", wait->late_rank).text
                  : counted(wait->late_ranks, "rank").text,
         wait_kinds[wait->kind].title, cost_text(search, spread->cost_s).text,
-        advice_on_long_wait(search, spread, wait, culprit).text);
+        advice_on_long_wait(search, spread, wait, culprit, &is_uneven).text);
+    if (is_uneven)
+        offer_balance(search, cause, spread->site, culprit);
+    else
+        offer_change(search, "overlap:", places_of_spread(search, spread));
     explain_spread(search, spread);
 }
 

@@ -152,6 +152,7 @@ void find_slow_rank(struct search *search)
                 "%s, and they for %s. %s",
                 rank, culprit_prefix(culprit, "in").text, cost_text(search, cost_s).text,
                 seconds_text(time_s.own).text, seconds_text(time_s.others).text, reason.text);
+    offer_change(search, "balance:", format_text("all"));
     explain_waiting(search, rank, cost_s);
 }
 
@@ -181,6 +182,7 @@ void find_interruptions(struct search *search)
                 one_rank ? words_of("rank %u", rank).text : "the ranks",
                 seconds_text(one_rank ? preempted->by_rank[rank] : preempted->time_s).text,
                 preempted->waiting_caused_s > 0.05 * cost_s ? passed_on.text : "");
+    offer_speed_up(search, "", format_text(TIME_PREEMPTED), INFINITY);
     search->lost_s = cost_s;
     explain_waiting(search, NONE, preempted->waiting_caused_s);
 }
@@ -200,10 +202,13 @@ void find_page_faults(struct search *search)
     /* A rank's threads take their faults side by side. */
     double cost_s = faults * PAGE_FAULT_S * ratio(main_thread_s, sampled->functions_s);
     if (cpu_time_matters(search, cost_s, WORTH_A_FINDING) &&
-        is_well_sampled(result, sampled, cost_s))
+        is_well_sampled(result, sampled, cost_s)) {
         add_finding(search,
                     (struct finding){"page_faults", .cost_s = cost_s, .site = NONE, .rank = NONE},
                     "Time is lost to the operating system, which handles %s (at least %s). Keep "
                     "large arrays instead of allocating them anew, or use huge pages.",
                     counted(faults, "page fault").text, cost_text(search, cost_s).text);
+        offer_speed_up(search, "", format_text("all"),
+                       1 / fmax(0, 1 - ratio(cost_s, search->budget.useful_s)));
+    }
 }

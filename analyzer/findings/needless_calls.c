@@ -5,6 +5,8 @@
 #include "analyzer/findings/rules.h"
 
 enum { TINY_BYTES = 256, FLOOD = 1000, FLOOD_PER_RANK = 100 };
+/* What the advice is taken to achieve. */
+enum { POLLS_PER_POLL_LEFT = 10, MESSAGES_PER_PACK = 10 };
 
 static double polling_cost(const struct search *search, uint32_t site)
 {
@@ -24,6 +26,7 @@ static void weigh_polling(struct search *search, const struct spread *spread)
                 "or MPI_Probe when there is nothing else to do, or poll less often.",
                 count_text(spread->empty_polls).text, count_text(spread->calls).text,
                 spread_text(search->result, spread).text, cost_text(search, spread->cost_s).text);
+    offer_speed_up(search, "call:", places_of_spread(search, spread), POLLS_PER_POLL_LEFT);
     explain_spread(search, spread);
 }
 
@@ -44,6 +47,24 @@ static bool is_flooded(const struct result *result, uint32_t site, double flood)
 {
     const struct routine *routine = &result->routines[result->sites[site].routine];
     return messages_under(&routine->volume, size_class_of(TINY_BYTES)) >= flood;
+}
+
+static char *places_of_flood(const struct result *result, double flood, bool with_completions)
+{
+    bool *sites = allocate(result->site_count, sizeof *sites);
+    for (uint32_t site = 0; site < result->site_count; site++) {
+        const struct volume *volume = &result->sites[site].volume;
+        enum routine_class class = class_at(result, site);
+        sites[site] = class == ROUTINE_COMPLETION
+                          ? with_completions
+                          : (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_ONE_SIDED) &&
+                                is_flooded(result, site, flood) &&
+                                2 * messages_under(volume, size_class_of(TINY_BYTES)) >
+                                    messages_under(volume, SIZE_CLASSES);
+    }
+    char *places = places_of(result, sites);
+    free(sites);
+    return places;
 }
 
 void find_tiny_messages(struct search *search)
@@ -101,6 +122,8 @@ void find_tiny_messages(struct search *search)
         call_text(result, busiest).text,
         count_text(messages_under(&result->sites[busiest].volume, size_class_of(TINY_BYTES))).text,
         TINY_BYTES, cost_text(search, cost_s).text);
+    offer_speed_up(search, "call:", places_of_flood(result, flood, tiny >= 0.9 * all),
+                   MESSAGES_PER_PACK);
 }
 
 /* Each rank counts for itself, so a low share means that others do communicate there. */
@@ -136,6 +159,7 @@ static void weigh_repeats(struct search *search, const struct spread *spread)
                 previous == spread->site ? "another from the same place"
                                          : call_text(result, previous).text,
                 count_text(times).text, cost_text(search, spread->cost_s).text);
+    offer_change(search, "without:", places_of_spread(search, spread));
     explain_spread(search, spread);
 }
 
@@ -169,6 +193,7 @@ static void weigh_needless_barriers(struct search *search, const struct spread *
                 spread_text(result, spread).text, percent_text(share).text,
                 next == spread->site ? "the same barrier again" : call_text(result, next).text,
                 cost_text(search, spread->cost_s).text);
+    offer_change(search, "without:", places_of_spread(search, spread));
     search->knock_on_s += fmax(0, spread->cost_s - spread->time_s);
     /* Most waiting for a rank with more work would only move to the next collective. */
     double uneven_s = (1 - search->figures->efficiency.load_balance) * search->budget.total_s;

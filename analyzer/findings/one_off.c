@@ -71,6 +71,7 @@ static void add_those_of_loop(struct search *search)
     size_t known = found->count;
     FOR_EACH (finding, of_loop.items, of_loop.count) {
         if (is_known(found, known, finding) ||
+            (finding->what_if && finding->gain_s < least_gain_s(search->result)) ||
             finding->cost_s <
                 LEAST_SHARE * (budget->startup_s + budget->total_s + budget->shutdown_s))
             continue;

@@ -11,6 +11,7 @@
 #define MOSTLY_SHORT 0.8 /* a count, since one preemption outweighs a thousand short stretches */
 #define MOSTLY_OVERHEAD 0.25
 enum { MANY_STRETCHES = 100 };
+enum { STRETCHES_MERGED = 10 }; /* what the advice is taken to achieve */
 
 static struct finding finding_of(const char *kind, double cost_s)
 {
@@ -64,6 +65,7 @@ void find_short_regions(struct search *search)
                     by_barriers ? "Merge its loops, or add nowait where the next needs no result."
                                 : "Move the directive to an outer loop, merge neighbouring "
                                   "regions, or add an if clause for small sizes.");
+        offer_speed_up(search, "runtime:", construct_place(&region->place), STRETCHES_MERGED);
     }
 }
 
@@ -96,6 +98,9 @@ void find_thread_imbalance(struct search *search)
                                                  : "before the barrier ",
                     where(&wait->place).text, percent_text(share).text,
                     cost_text(search, cost_s).text, remedies[wait->kind]);
+        if (wait->kind != OPENMP_BARRIER)
+            offer_change(search, "balance:region:", construct_place(&wait->place));
+        offer_change(search, "balance:region:", construct_place(&region->place));
     }
 }
 
@@ -118,6 +123,7 @@ void find_lock_contention(struct search *search)
                 ? "Do less inside it, or keep the results and put them in order after the loop."
                 : "Do less while holding it, or give each thread its own copy and use a "
                   "reduction.");
+        offer_change(search, "without:", construct_place(&wait->place));
     }
 }
 
@@ -128,7 +134,7 @@ void find_idle_threads(struct search *search)
         return;
     double threads = ratio(openmp->threads, search->budget.ranks);
     double cost_s = ratio(openmp->idle_in_mpi_s, threads);
-    if (matters(search, cost_s, 2 * WORTH_A_FINDING))
+    if (matters(search, cost_s, 2 * WORTH_A_FINDING)) {
         add_finding(
             search, finding_of("threads_idle_in_mpi", cost_s),
             "The other threads are idle while the master is in MPI, for %s per rank (%s of the "
@@ -137,8 +143,10 @@ void find_idle_threads(struct search *search)
             "fewer threads.",
             seconds_text(ratio(openmp->idle_in_mpi_s, openmp->threads - search->budget.ranks)).text,
             percent_text(ratio(cost_s, search->budget.total_s)).text);
+        offer_speed_up(search, "call:", format_text("all"), threads);
+    }
     cost_s = ratio(openmp->idle_serial_s, threads);
-    if (matters(search, cost_s, SERIAL_SHARE))
+    if (matters(search, cost_s, SERIAL_SHARE)) {
         add_finding(search, finding_of("serial_code", cost_s),
                     "The other threads are idle while the master computes outside any parallel "
                     "region, for %s per rank (%s of the run). Put more of the code in regions, or "
@@ -146,4 +154,6 @@ void find_idle_threads(struct search *search)
                     "threads.",
                     seconds_text(ratio(openmp->serial_s, search->budget.ranks)).text,
                     percent_text(ratio(cost_s, search->budget.total_s)).text);
+        offer_speed_up(search, "", format_text("outside-regions"), threads);
+    }
 }

@@ -134,4 +134,26 @@ void explain_spread(struct search *search, const struct spread *spread);
 /* "MPI_Alltoall at fft.c:12 and 3 other sites" */
 struct words spread_text(const struct result *result, const struct spread *spread);
 
+/* advice.c. After add_finding, a rule offers the CHANGE that its advice comes to. A later offer is
+ * tried only if the earlier ones gain much less than the finding costs. */
+
+/* These take the target over, and pass over one that is NULL. */
+void offer_change(struct search *search, const char *prefix, char *target);
+void offer_speed_up(struct search *search, const char *prefix, char *target, double factor);
+/* For uneven work in the code of a cause, which may be NULL, and in the code that the others run
+ * before they wait. */
+void offer_balance(struct search *search, const struct cause *cause, uint32_t waiting_site,
+                   struct culprit culprit);
+
+/* Targets; NULL if there is none. */
+char *places_of(const struct result *result, const bool *sites);
+char *places_of_spread(const struct search *search, const struct spread *spread);
+char *places_of_pair(const struct result *result, uint32_t site, uint32_t other);
+char *construct_place(const struct site *place);
+char *target_of_function(const struct result *result, const struct function_time *function);
+
+double least_gain_s(const struct result *result);
+/* Settles the offers: fills in the gain, or notes a change as untried. */
+bool is_worth_advising(struct search *search, struct finding *finding);
+
 #endif

@@ -60,6 +60,7 @@ static void weigh_slow_call(struct search *search, const struct spread *spread)
             : words_of(", only %s of it waiting for other ranks", percent_text(waiting).text).text,
         cost_text(search, cost_s).text, advice_on(result, class, ratio(cost_s, spread->calls)),
         result->thread_count ? "" : "; see that each rank has a core to itself");
+    offer_speed_up(search, "call:", places_of_spread(search, spread), 2);
     if (with_waits)
         explain_spread(search, spread);
 }

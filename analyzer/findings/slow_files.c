@@ -63,6 +63,7 @@ static void weigh_file_access(struct search *search, const struct spread *spread
                 seconds_text(ratio(spread->cost_s, spread->calls)).text,
                 piece_bytes > 0 ? size.text : "", cost_text(search, spread->cost_s).text,
                 advice_on(routine_name_at(result, spread->site), piece_bytes));
+    offer_speed_up(search, "call:", places_of_spread(search, spread), 2);
     if (spread->wait_s <= spread->cost_s)
         explain_spread(search, spread);
 }

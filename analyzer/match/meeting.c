@@ -18,7 +18,8 @@ static void tie(struct meeting *meeting, const struct operation_record *member, 
     if (source != NONE)
         add_dependency(meeting->matcher, member->done,
                        (struct dependency){source, kind, strength,
-                                           (uint8_t)size_class_of(member->amount), flags});
+                                           (uint8_t)size_class_of(member->amount),
+                                           flags | size_step_flags(member->amount)});
 }
 
 static int compare_entries(const void *a, const void *b, void *context)

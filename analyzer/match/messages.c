@@ -46,7 +46,8 @@ static void await_send(struct matcher *matcher, uint32_t call, enum wait_kind ki
     uint8_t size_class = kind == WAIT_IN_PROBE ? 0 : (uint8_t)size_class_of(send->amount);
     add_dependency(matcher, call,
                    (struct dependency){send->post, kind, STRENGTH_NEEDED, size_class,
-                                       by_chance ? DEPENDENCY_BY_CHANCE : 0});
+                                       (by_chance ? DEPENDENCY_BY_CHANCE : 0) |
+                                           size_step_flags(send->amount)});
 }
 
 static void pair(struct matcher *matcher, const struct operation_record *send,

@@ -35,7 +35,7 @@ static bool consider(struct matcher *matcher, enum need need, uint32_t call, uin
         add_dependency(matcher, call,
                        (struct dependency){source, kinds[need],
                                            small ? STRENGTH_SOFT : STRENGTH_UNDECIDED, size_class,
-                                           0});
+                                           size_step_flags(bytes)});
     return true;
 }
 
@@ -69,7 +69,7 @@ void add_protocol_dependencies(struct matcher *matcher, const struct operation_r
     if (send->flags & OP_SYNCHRONOUS)
         add_dependency(matcher, send->done,
                        (struct dependency){receive->post, WAIT_LATE_RECEIVER, STRENGTH_NEEDED,
-                                           (uint8_t)size_class_of(bytes), 0});
+                                           (uint8_t)size_class_of(bytes), size_step_flags(bytes)});
     else if (!consider(matcher, NEED_POSTED_RECEIVE, send->done, receive->post, bytes) ||
              bytes <= ALWAYS_EAGER_BYTES)
         consider_full_queue(matcher, send->done, receive->post);

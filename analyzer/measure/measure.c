@@ -44,8 +44,7 @@ struct span run_of_rank(const struct trace *trace, const struct timeline *timeli
     return run;
 }
 
-/* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
-static struct span measure_wall(const struct trace *trace, const struct timeline *timeline)
+struct span measure_wall(const struct trace *trace, const struct timeline *timeline)
 {
     struct span wall = {MAX_TICKS, 0};
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {

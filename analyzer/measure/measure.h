@@ -35,6 +35,11 @@ struct meter *measure_begin(const struct trace *trace, const struct timeline *ti
                             enum depth depth);
 struct measurement measure_finish(struct meter *meter);
 
+/* From the first return from MPI_Init to the last entry of MPI_Finalize, within the selection. */
+struct span measure_wall(const struct trace *trace, const struct timeline *timeline);
+/* By series: whether its calls end a stretch of code. Any thread may ask. Free it. */
+bool *series_that_communicate(const struct trace *trace);
+
 void export_timelines(struct trace *trace, const struct timeline *corrected);
 
 #endif

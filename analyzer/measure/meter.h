@@ -54,7 +54,6 @@ static inline bool is_counted(const struct trace *trace, uint32_t rank, uint32_t
  * next. Searches for its ends give up after this many MPI calls, which keeps the analysis linear.
  */
 enum { STRETCH_REACH = 256 };
-bool *series_that_communicate(const struct trace *trace);
 /* The site of the last call before this one that communicates, or NONE. */
 uint32_t previous_site_of(const struct meter *meter, uint32_t call);
 /* The first call after this one that communicates, or NONE. */

@@ -667,6 +667,27 @@ STRUCT(trace_size, "`trace_size`, from a profile")
     FIELD(SECONDS, hidden_s, "The time in the routines that it hides")
 END_STRUCT
 
+/* Widest first. */
+STRUCT(range_reason, "`what_if.reasons[]`")
+    FIELD(TEXT, kind, "What makes the prediction unsure")
+    FIELD(SECONDS, below_s, "How much it lowers `low_s`")
+    FIELD(SECONDS, above_s, "How much it raises `high_s`")
+    FIELD(TEXT, text, "The reason in words")
+END_STRUCT
+
+STRUCT(what_if, "`what_if`")
+    PLAIN(const char **changes; size_t change_count)
+    FIELD(SECONDS, wall_s, "The predicted run time")
+    FIELD(SECONDS, gain_s, "`base_wall_s` less that; negative for a loss")
+    FIELD(SECONDS, low_s, "The lower end of the range of `wall_s`")
+    FIELD(SECONDS, high_s, "Its upper end")
+    FIELD(SECONDS, base_wall_s, "The corrected run time without the changes")
+    LIST(range_reason, reasons, reason_count, "What the range comes from")
+    PLAIN(double below_s[RANGE_CAUSES], above_s[RANGE_CAUSES])
+    PLAIN(double bytes_per_s) /* the bandwidth, or 0 */
+    PLAIN(double traced_start_at_s, traced_wall_s) /* the run as measured, for a sink */
+END_STRUCT
+
 STRUCT(finding, "`findings[]`")
     FIELD(TEXT, kind, "The rule that found it")
     FIELD(OWNED_TEXT, text, "What is wrong, where, and what to try")
@@ -679,6 +700,9 @@ STRUCT(finding, "`findings[]`")
     FIELD(LINE, line, "The line to look at", .needs = A_VALUE)
     FIELD(FLAG, one_off, "It lies in set-up or wind-down, and not in the time loop",
           .needs = A_VALUE)
+    FIELD(SECONDS, gain_s, "The run time that its advice would save", .needs = A_VALUE)
+    FIELD(TEXT, what_if, "The change for `--what-if` that says so", .needs = A_VALUE)
+    PLAIN(char *offers[3]) /* the changes that its rule would try, in that order */
     PLAIN(const struct cause *uneven_code) /* of a load imbalance, or NULL */
 END_STRUCT
 

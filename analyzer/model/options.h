@@ -10,6 +10,15 @@ struct rank_range {
     uint32_t last; /* inclusive */
 };
 
+/* Says which changes are worth a replay. It is called on the leader once the result is whole, and
+ * again with their gains in it, until it has no more. */
+struct advisor {
+    void *context;
+    /* CHANGEs that the result has no gain for, up to a NULL; or NULL. The caller frees them all. */
+    char **(*propose)(void *context, const struct result *result);
+    bool counts_beyond_loop; /* the gains are those without `loop_only` */
+};
+
 /* A selection narrows what is counted. The whole trace is still matched and replayed, so a selected
  * rank's wait may name a late rank that is not selected. */
 struct analysis_options {
@@ -27,6 +36,10 @@ struct analysis_options {
     /* Called on the leader, by one thread at a time, with done rising from 0 to 1; or NULL. */
     void (*progress)(const char *stage, double done);
     const struct sink *sink; /* or NULL, alike in every process */
+    /* The CHANGEs of --what-if, as typed. With any, the result is of the predicted run. */
+    const char *const *changes;
+    size_t change_count;
+    const struct advisor *advisor; /* or NULL, alike in every process */
 };
 
 #endif

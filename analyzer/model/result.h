@@ -48,6 +48,27 @@ enum awaited_kind { AWAITED_RECEIVER, AWAITED_SENDER, AWAITED_COLLECTIVE };
 /* Indexed by enum pause_cause of archive.h; 0 is a pause whose cause the trace does not give. */
 enum { PAUSE_CAUSES = 5 };
 
+/* What can widen the range of a predicted run time. */
+enum range_cause {
+    RANGE_WILDCARDS,
+    RANGE_POLLING,
+    RANGE_PROTOCOL,
+    RANGE_COLLECTIVES,
+    RANGE_SAMPLES,
+    RANGE_TRACING,
+    RANGE_SHARED_CPUS,
+    RANGE_UNSEEN_PARTNERS,
+    RANGE_ONE_SIDED,
+    RANGE_NOISE,
+    RANGE_CAUSES
+};
+
+/* The run time that a CHANGE would save; NAN if it is not valid in this trace. */
+struct gain {
+    const char *change;
+    double gain_s;
+};
+
 // clang-format off
 #define STRUCT(name, where) const struct field *fields_of_##name(void); struct name {
 #define FIELD(unit, name, ...) type_of_##unit name;
@@ -105,6 +126,11 @@ struct result {
      * are. It has no causes, and borrows their ideal run time. */
     struct figures cautious;
     struct flush flush;
+    /* Or NULL. With it, all three figures are those of the predicted run, and of `flush` only the
+     * pauses hold. */
+    struct what_if *what_if;
+    struct gain *gains; /* of the changes that the advisor proposed */
+    size_t gain_count;
 
     struct site *openmp_places; /* for a sink, in a trace with OpenMP */
     size_t openmp_place_count;

@@ -233,9 +233,12 @@ static void leave_calls_until(struct reader *reader, OTF2_RegionRef id,
 }
 
 /* A phase that is entered again inside itself counts once. */
-static void cross_phase(struct reader *reader, uint32_t region, enum call_flag edge)
+static void cross_region(struct reader *reader, uint32_t region, enum call_flag edge)
 {
     const struct region_def *def = &reader->definitions->regions.at[region];
+    if (def->is_watched)
+        *VECTOR_PUSH(&reader->trace->crossings[reader->location]) =
+            (struct crossing){reader->now, region, edge == CALL_PHASE_BEGIN};
     if (def->kind != REGION_IS_PHASE || reader->rank == NONE)
         return;
     uint32_t *inner = map_at(&reader->phase_depths, key_of(def->index, 0, 0));
@@ -249,7 +252,7 @@ static void enter_region(struct reader *reader, OTF2_RegionRef id, uint32_t regi
     if (context == NONE && reader->regions.count)
         context = reader->regions.at[reader->regions.count - 1].context;
     *VECTOR_PUSH(&reader->regions) = (struct open_region){id, region, context};
-    cross_phase(reader, region, CALL_PHASE_BEGIN);
+    cross_region(reader, region, CALL_PHASE_BEGIN);
 }
 
 /* Regions may overlap, so one that is left early does not take those inside it along. */
@@ -260,7 +263,7 @@ static void leave_region(struct reader *reader, OTF2_RegionRef id)
         struct open_region *open = &reader->regions.at[count - 1 - above];
         if (open->id != id)
             continue;
-        cross_phase(reader, open->region, CALL_PHASE_END);
+        cross_region(reader, open->region, CALL_PHASE_END);
         memmove(open, open + 1, above * sizeof *open);
         reader->regions.count--;
         reader->problems[PROBLEM_MISNESTED] += above > 0;
@@ -433,7 +436,7 @@ void reader_finish_location(struct reader *reader)
     while (reader->constructs.count)
         leave_construct(reader);
     while (reader->regions.count)
-        cross_phase(reader, reader->regions.at[--reader->regions.count].region, CALL_PHASE_END);
+        cross_region(reader, reader->regions.at[--reader->regions.count].region, CALL_PHASE_END);
     if (reader->now)
         reader_mark(reader, 0, 0);
     end_thread(reader);

@@ -96,12 +96,12 @@ static uint32_t context_index(struct resolver *resolver, struct context_def cont
 static struct region_def resolve_region(struct resolver *resolver,
                                         const struct region_record *record, const char *name)
 {
-    struct region_def region = {REGION_IS_CODE, NONE, NONE};
+    struct region_def region = {REGION_IS_CODE, NONE, .context = NONE};
     if (!name)
         return region;
     if ((record->paradigm == OTF2_PARADIGM_MPI || !resolver->paradigms_tell) &&
         fnmatch("MPI?(X)_[a-z]*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-        return (struct region_def){REGION_IS_MPI, routine_index(resolver, name), NONE};
+        return (struct region_def){REGION_IS_MPI, routine_index(resolver, name), .context = NONE};
     if (record->paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM) {
         for (size_t i = 0; i < COUNT_OF(markers); i++)
             if (strcmp(name, markers[i].name) == 0)
@@ -116,8 +116,10 @@ static struct region_def resolve_region(struct resolver *resolver,
         resolver->definitions->has_openmp = true;
         for (size_t i = 0; i < COUNT_OF(constructs); i++)
             if (record->role == constructs[i].role)
-                region = (struct region_def){REGION_IS_CONSTRUCT, constructs[i].kind, NONE};
+                region =
+                    (struct region_def){REGION_IS_CONSTRUCT, constructs[i].kind, .context = NONE};
     }
+    region.name = region.kind == REGION_IS_CODE ? name : NULL;
     if (!resolver->definitions->is_ours) {
         const char *file = record->line ? string_of(resolver->records, record->file) : NULL;
         struct context_def context = {name, file, NULL, file ? record->line : 0,

@@ -11,6 +11,7 @@ mpitrace_stats_SOURCES = \
     analyzer/compare/scaled_code.c \
     analyzer/compare/scaling.c \
     analyzer/compare/scaling_findings.c \
+    analyzer/findings/advice.c \
     analyzer/findings/budget.c \
     analyzer/findings/cpu_loss.c \
     analyzer/findings/cpus.c \
@@ -30,6 +31,7 @@ mpitrace_stats_SOURCES = \
     analyzer/findings/one_off.c \
     analyzer/findings/openmp.c \
     analyzer/findings/other_run.c \
+    analyzer/findings/range.c \
     analyzer/findings/remedy.c \
     analyzer/findings/slow_calls.c \
     analyzer/findings/slow_files.c \
@@ -74,8 +76,7 @@ mpitrace_stats_SOURCES = \
     analyzer/report/sections/trace_size.c \
     analyzer/report/sections/traffic.c \
     analyzer/report/sections/waits.c \
-    analyzer/words/names.c \
-    analyzer/words/printable.c \
+    analyzer/report/sections/what_if.c \
     analyzer/words/stacks.c
 dist_man_MANS += doc/mpitrace-stats.1
 

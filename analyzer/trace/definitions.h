@@ -59,6 +59,8 @@ struct region_def {
     enum region_kind kind;
     uint32_t index;   /* of the routine or the phase; of a construct, its enum openmp_kind */
     uint32_t context; /* for the calls that it encloses, or NONE */
+    bool is_watched;  /* the reader keeps its crossings */
+    const char *name; /* of code; else NULL */
 };
 
 /* A place in the program. */

@@ -10,6 +10,9 @@
 void trace_free(struct trace *trace)
 {
     samples_free(trace);
+    for (size_t i = 0; trace->crossings && i < trace->definitions.locations.count; i++)
+        VECTOR_FREE(&trace->crossings[i]);
+    free(trace->crossings);
     definitions_free(&trace->definitions);
     for (unsigned worker = 0; worker < trace->workers; worker++) {
         tally_free(&trace->tallies[worker]);

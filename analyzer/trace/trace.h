@@ -145,6 +145,8 @@ enum dependency_flag {
     DEPENDENCY_INTERRUPTS = 1 << 1, /* while matching: belongs to whichever call it interrupts */
     DEPENDENCY_BY_CHANCE = 1 << 2   /* another message would have done, had it come first */
 };
+/* The other bits of the flags say where in its class the size lies. */
+enum { SIZE_STEP_SHIFT = 3, SIZE_STEP_BITS = 5 };
 
 struct dependency {
     uint32_t source; /* a node */
@@ -153,6 +155,20 @@ struct dependency {
     uint8_t size_class;
     uint8_t flags;
 };
+
+static inline uint8_t size_step_flags(uint64_t bytes)
+{
+    return bytes ? (uint8_t)(bytes << __builtin_clzll(bytes) >> (63 - SIZE_STEP_BITS)
+                                                                    << SIZE_STEP_SHIFT)
+                 : 0;
+}
+
+/* Of its message or collective; up to 3% too few. */
+static inline double bytes_of(const struct dependency *dependency)
+{
+    return (double)size_class_min_bytes(dependency->size_class) *
+           (1 + (double)(dependency->flags >> SIZE_STEP_SHIFT) / (1 << SIZE_STEP_BITS));
+}
 
 /* The call that a node stands for; for a join, the latest of those that it joins. */
 struct origin {
@@ -200,6 +216,13 @@ struct loop_outline {
     uint64_t steps[LOOP_INTERVALS];
 };
 
+/* A thread enters or leaves an instrumented region that a change may name. */
+struct crossing {
+    ticks time;
+    uint32_t region;
+    bool enters;
+};
+
 struct trace {
     const struct analysis_options *options;
     struct definitions definitions;
@@ -231,6 +254,7 @@ struct trace {
     struct timeline measured;
     struct sampled_thread *sampled;      /* by location; NULL in a trace without samples */
     VECTOR(struct increase) * increases; /* by worker, of counters that await the window */
+    VECTOR(struct crossing) * crossings; /* by location; NULL without changes */
 };
 
 void trace_free(struct trace *trace);

@@ -7,8 +7,12 @@ from report.story import MS, Story
 
 
 def found(stats, path):
-    return [(each["kind"], each["rank"], each.get("function"))
-            for each in stats.json(path)["findings"]]
+    findings = stats.json(path)["findings"]
+    for each in findings:
+        if "what_if" in each:
+            predicted = stats.json(path, "--what-if", each["what_if"])
+            assert predicted["what_if"]["gain_s"] == each["gain_s"]
+    return [(each["kind"], each["rank"], each.get("function")) for each in findings]
 
 
 def third_is_uneven(extra_ms):

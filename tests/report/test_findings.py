@@ -81,9 +81,9 @@ def busy_polling(story, planted):
 
 def repeated_barriers(story, planted):
     for _ in range(STEPS):
-        story.all_work(MS / 4)
+        story.all_work(MS / 10)
         story.collective("MPI_Barrier", 30)
-        story.all_work(0 if planted else MS / 4)
+        story.all_work(0 if planted else MS / 10)
         story.collective("MPI_Barrier", 31)
 
 
@@ -129,6 +129,7 @@ def checkpoint(story, planted):
 def long_wait(story, planted):
     story.all_work(lambda rank: 10 * MS if planted and rank == 0 else 100 * MS)
     story.receive(story.send(1, 0))
+    story.work(0, 50 * MS)
 
 
 def slow_call(story, planted):
@@ -170,6 +171,8 @@ def test_finding(stats, trace, plot, planted, kind, rank, cost_s, words):
         assert cost_s is None or finding["cost_s"] == pytest.approx(cost_s, rel=0.02)
         assert [word for word in words if word not in finding["text"]] == []
         assert f"1. {finding['text']}" in stats.prose(path)
+        what_if = stats.json(path, "--what-if", finding["what_if"])["what_if"]
+        assert finding["gain_s"] == what_if["gain_s"] >= 0.01 * what_if["base_wall_s"]
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 16])

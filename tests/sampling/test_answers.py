@@ -1,7 +1,9 @@
 """Real runs get their true answer, as a trace and as a profile."""
+import json
+
 import pytest
 
-from support.programs import marked_line
+from support.programs import marked_line, output_of
 from support.sampled import OPTIMISED
 
 pytestmark = pytest.mark.lengthy
@@ -25,6 +27,22 @@ def test_the_third_hottest_function_is_the_one_to_blame(job, mode):
     assert [each["function"] for each in report["functions"][:3]] == ["hottest", "second", "third"]
     assert (finding["function"], finding["rank"]) == ("third", 1)
     assert f"third (answers.c:{marked_line('sampling/answers.c', 'third')})" in finding["text"]
+
+
+def test_the_gain_of_a_real_run(job):
+    """A step takes 207 ms of CPU time, 35 ms less with `third` balanced, and 40 ms less with
+    `hottest` halved. Other work on the machine stretches the run, and widens the range."""
+    job.needs_timer()
+    _, finding = first_finding(job, "trace")
+
+    def predict(*changes):
+        words = [f"--what-if={change}" for change in changes]
+        return json.loads(output_of(job.build.stats, "-f", "json", *words, job.directory))["what_if"]
+
+    assert predict(finding["what_if"])["gain_s"] == finding["gain_s"]
+    for change, saved in ("balance:third", 35 / 207), ("faster:hottest=2", 40 / 207):
+        what_if = predict(change)
+        assert what_if["low_s"] < (1 - saved) * what_if["base_wall_s"] < what_if["high_s"]
 
 
 def test_one_rank_writes_text(job):

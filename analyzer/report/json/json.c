@@ -51,6 +51,15 @@ static json_t *flush_of(const struct result *result)
     return json_add_fields(object, result, FIELDS_OF(flush), flush);
 }
 
+static json_t *what_if_of(const struct result *result)
+{
+    json_t *changes = json_array();
+    FOR_EACH (change, result->what_if->changes, result->what_if->change_count)
+        json_array_append_new(changes, json_string(*change));
+    return json_add_fields(json_pack("{so}", "changes", changes), result, FIELDS_OF(what_if),
+                           result->what_if);
+}
+
 static void add_trace_parts(json_t *report, const struct result *result)
 {
     json_t *settings = json_object();
@@ -132,6 +141,8 @@ void write_json(FILE *out, const struct result *result, const struct findings *f
                 size_t most_wait_pairs)
 {
     json_t *report = json_pack("{si}", "schema", SCHEMA);
+    if (result->what_if)
+        json_object_set_new(report, "what_if", what_if_of(result));
     json_add_figures(report, result, &result->measured);
     if (result->has.messages)
         json_object_set_new(report, "messages",
@@ -139,7 +150,7 @@ void write_json(FILE *out, const struct result *result, const struct findings *f
     if (result->measured.sampled)
         json_object_set_new(report, "sampling",
                             json_record(result, FIELDS_OF(sampling), &result->sampling));
-    if (result->has.flush)
+    if (result->has.flush && !result->what_if)
         json_object_set_new(report, "flush", flush_of(result));
     if (result->has.events) {
         add_trace_parts(report, result);

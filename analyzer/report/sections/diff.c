@@ -281,7 +281,7 @@ static void add_findings_of(struct document *document, const struct side *side, 
     document_add(document, ELEMENT_HEADING, "Findings %s%s", when,
                  findings.count || !result->has.messages ? "" : ": none");
     for (size_t i = 0; i < findings.count; i++)
-        document_add(document, ELEMENT_FINDING, "%s", findings.items[i].text);
+        add_finding_text(document, result, &findings.items[i]);
     if (!result->has.messages)
         document_add(document, ELEMENT_SENTENCES, "%s, so most kinds cannot be looked for.",
                      result->has.events ? "The trace has no messages" : "This is a profile");

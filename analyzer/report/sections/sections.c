@@ -23,6 +23,8 @@ enum {
     PHASES,
     MATRIX,
     FILES,
+    NO_PREDICTION,
+    PREDICTION,
     CORRECTION,
     LAST_CALLS,
     OPENMP,
@@ -66,7 +68,10 @@ static const char *reason_against(const struct page *page, int need)
         [MATRIX] = {TRACED_MPI, result->matrix_count,
                     "no rank sent to another, except in collectives, which the matrix leaves out"},
         [FILES] = {TRACED_MPI, result->file_count, "the trace records no MPI-IO"},
-        [CORRECTION] = {TRACED_MPI, result->has.corrected && result->has.flush, no_replay},
+        [NO_PREDICTION] = {TRACED_MPI, !result->what_if,
+                           "a predicted run has no tracer in it; leave out --what-if"},
+        [PREDICTION] = {NO_NEED, result->what_if, "it goes with --what-if"},
+        [CORRECTION] = {NO_PREDICTION, result->has.corrected && result->has.flush, no_replay},
         [LAST_CALLS] = {TRACED_MPI, result->last_call_count, "no rank was left in mid-run"},
         [OPENMP] = {NO_NEED, figures->openmp,
                     "no OpenMP was recorded; that takes a trace by mpitrace, and LLVM's or Intel's "
@@ -93,8 +98,9 @@ static void add_timeline(const struct page *page)
 }
 
 static const struct report sections[] = {
+    {"what-if", "the predicted run time, and what widens its range", add_what_if, PREDICTION, true},
     {"summary", "where the time goes, and whose fault it is", add_summary, MPI_CALLS, true},
-    {"findings", "what is worth fixing, by cost", add_findings, MPI_OR_OPENMP, true},
+    {"findings", "what is worth fixing, by what it would gain", add_findings, MPI_OR_OPENMP, true},
     {"last-calls", "where each rank of a hung or killed run was", add_last_calls, LAST_CALLS, true},
     {"efficiency", "load balance, serialisation, transfer and file I/O", add_efficiency, EFFICIENCY,
      false},

@@ -63,6 +63,13 @@ void say_how_it_was_sampled(const struct page *page);
 /* The summary's sentence on the time loop, if much of the run lies outside it. */
 void say_what_recurs(const struct page *page);
 
+/* what_if.c. The sentence that says what a predicted run is, and takes. Free it. */
+char *prediction_text(const struct result *result);
+/* With its gain. */
+struct element *add_finding_text(struct document *document, const struct result *result,
+                                 const struct finding *finding);
+
+void add_what_if(const struct page *page);
 void add_title(const struct page *page);
 void add_summary(const struct page *page);
 void add_findings(const struct page *page);

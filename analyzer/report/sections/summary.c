@@ -44,6 +44,12 @@ static void add_trust(const struct page *page)
     const struct result *result = page->result;
     if (!result->has.events)
         SAY(page, "This is a profile: totals as measured, without waits.");
+    if (result->what_if) {
+        char *text = prediction_text(result);
+        document_add(page->document, ELEMENT_VERDICT, "%s", text);
+        free(text);
+        return;
+    }
     if (!result->has.corrected || shows_flush_skew_only(page->view))
         return;
     struct trust trust = trust_in(result);
@@ -128,7 +134,8 @@ void add_title(const struct page *page)
                      counted(run->ranks, "rank").text, result->node_count ? " on " : "",
                      result->node_count ? counted((double)result->node_count, "node").text : "",
                      seconds_text(page->figures->wall_s).text,
-                     windowed               ? "selected"
+                     result->what_if        ? "predicted"
+                     : windowed             ? "selected"
                      : run->complete        ? "from MPI_Init to MPI_Finalize"
                      : !has_startup(result) ? "recorded"
                                             : "recorded of an incomplete run",
@@ -293,15 +300,15 @@ static void name_dominant_function(const struct page *page)
 
 void add_findings(const struct page *page)
 {
-    const struct column columns[] = {DECLARED(finding, kind), DECLARED(finding, cost_s),
-                                     DECLARED(finding, site), DECLARED(finding, rank),
-                                     DECLARED(finding, text), {0}};
+    const struct column columns[] = {DECLARED(finding, kind),    DECLARED(finding, cost_s),
+                                     DECLARED(finding, site),    DECLARED(finding, rank),
+                                     DECLARED(finding, text),    DECLARED(finding, gain_s),
+                                     DECLARED(finding, what_if), {0}};
     const struct findings *findings = page->findings;
     HEADING(page, "Findings");
     struct table *table = add_table(page, "findings", columns);
     FOR_EACH (finding, findings->items, findings->count) {
-        document_add(page->document, ELEMENT_FINDING, "%s", finding->text)->instance =
-            finding->worst;
+        add_finding_text(page->document, page->result, finding)->instance = finding->worst;
         table_add_row(table, NULL, 0);
         FILL_ROW(page, table, finding, finding);
     }

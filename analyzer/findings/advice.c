@@ -1,0 +1,218 @@
+/* A finding's advice as a CHANGE of --what-if, and what the replay of that change has gained. */
+#include <math.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/findings/rules.h"
+
+#define LEAST_GAIN 0.01 /* of the run time */
+/* A change that gains this much of what the finding costs a rank needs no second opinion. */
+#define CONVINCING 0.75
+enum { MOST_PLACES_OF_A_ROUTINE = 3 };
+
+static bool share_line(const struct site *a, const struct site *b)
+{
+    return a->file && b->file && a->line == b->line &&
+           strcmp(basename(a->file), basename(b->file)) == 0;
+}
+
+char *construct_place(const struct site *place)
+{
+    if (place->file && place->line)
+        return format_text("%s:%u", basename(place->file), place->line);
+    return format_text("%s", place->address ?: place->function ?: "all");
+}
+
+/* As short as tells it from the other sites, apart from those that differ only in their callers. */
+static char *place_of_site(const struct result *result, uint32_t index)
+{
+    const struct site *site = &result->sites[index];
+    const char *routine = routine_name_at(result, index);
+    if (!site->file || !site->line)
+        return site->address    ? format_text("%s@%s", routine, address_text(site->address).text)
+               : site->function ? format_text("%s@%s", routine, function_text(site->function).text)
+                                : format_text("%s", routine);
+    bool needs_routine = false, needs_folder = false;
+    FOR_EACH (other, result->sites, result->site_count) {
+        needs_routine |= share_line(site, other) && other->routine != site->routine;
+        needs_folder |= share_line(site, other) && strcmp(site->file, other->file) != 0;
+    }
+    return format_text("%s%s%s:%u", needs_routine ? routine : "", needs_routine ? "@" : "",
+                       needs_folder ? site->file : basename(site->file), site->line);
+}
+
+static bool is_listed(const char *list, const char *item)
+{
+    size_t length = strlen(item);
+    for (const char *at = list; at && (at = strstr(at, item)); at++)
+        if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
+            return true;
+    return false;
+}
+
+char *places_of(const struct result *result, const bool *sites)
+{
+    struct {
+        uint32_t chosen, all;
+    } *counts = allocate(result->routine_count, sizeof *counts);
+    for (size_t i = 0; i < result->site_count; i++) {
+        counts[result->sites[i].routine].chosen += sites[i];
+        counts[result->sites[i].routine].all += sites[i] || result->sites[i].volume.calls;
+    }
+    char *list = NULL;
+    for (uint32_t i = 0; i < result->site_count; i++) {
+        uint32_t routine = result->sites[i].routine;
+        if (!sites[i])
+            continue;
+        char *place = counts[routine].chosen > MOST_PLACES_OF_A_ROUTINE &&
+                              counts[routine].chosen == counts[routine].all
+                          ? format_text("%s", routine_name_at(result, i))
+                          : place_of_site(result, i);
+        if (!is_listed(list, place))
+            append_text(&list, ",", "%s", place);
+        free(place);
+    }
+    free(counts);
+    return list;
+}
+
+char *places_of_spread(const struct search *search, const struct spread *spread)
+{
+    const struct result *result = search->result;
+    bool *sites = allocate(result->site_count, sizeof *sites);
+    for (uint32_t site = 0; site < result->site_count; site++)
+        sites[site] = result->sites[site].routine == result->sites[spread->site].routine &&
+                      spread->cost_at(search, site) > 0;
+    char *list = places_of(result, sites);
+    free(sites);
+    return list;
+}
+
+char *places_of_pair(const struct result *result, uint32_t site, uint32_t other)
+{
+    bool *sites = allocate(result->site_count, sizeof *sites);
+    for (uint32_t i = 0; i < result->site_count; i++)
+        sites[i] = i == site || i == other;
+    char *list = places_of(result, sites);
+    free(sites);
+    return list;
+}
+
+/* A finding blames a function's own time, which for most is all of it. */
+char *target_of_function(const struct result *result, const struct function_time *function)
+{
+    if (!function)
+        return NULL;
+    const struct function *own = &result->functions[function->index];
+    struct words printed = function_text(own->name);
+    bool needs_whole_name = strstr(printed.text, "...") != NULL, needs_module = false;
+    bool may_be_other_kind = strchr(printed.text, ':') && !strstr(printed.text, "::");
+    FOR_EACH (other, result->functions, result->function_count) {
+        bool is_namesake = strcmp(other->name, own->name) == 0;
+        needs_module |= other != own && is_namesake && own->module && other->owner <= own->owner;
+        needs_whole_name |=
+            !is_namesake && strcmp(function_text(other->name).text, printed.text) == 0;
+    }
+    may_be_other_kind |= strcasecmp(printed.text, "all") == 0;
+    FOR_EACH (phase, result->phases, result->phase_count)
+        may_be_other_kind |= strcmp(phase->name, printed.text) == 0;
+    return format_text("%s%s%s%s",
+                       function->inclusive_s > 1.02 * function->time_s ? "own:"
+                       : may_be_other_kind                             ? "function:"
+                                                                       : "",
+                       needs_whole_name ? own->name : printed.text, needs_module ? "@" : "",
+                       needs_module ? basename(own->module) : "");
+}
+
+static void offer(struct search *search, char *change)
+{
+    struct finding *finding = &search->found.items[search->found.count - 1];
+    size_t count = 0;
+    while (count < COUNT_OF(finding->offers) && finding->offers[count])
+        count++;
+    if (search->result->has.events && count < COUNT_OF(finding->offers))
+        finding->offers[count] = change;
+    else
+        free(change);
+}
+
+void offer_change(struct search *search, const char *prefix, char *target)
+{
+    if (target)
+        offer(search, format_text("%s%s", prefix, target));
+    free(target);
+}
+
+void offer_speed_up(struct search *search, const char *prefix, char *target, double factor)
+{
+    if (target)
+        offer(search, format_text("faster:%s%s=%.4g", prefix, target, factor));
+    free(target);
+}
+
+void offer_balance(struct search *search, const struct cause *cause, uint32_t waiting_site,
+                   struct culprit culprit)
+{
+    if (cause && cause->site != NONE)
+        offer_change(search,
+                     "balance:before:", places_of_pair(search->result, cause->site, waiting_site));
+    offer_change(search, "balance:", target_of_function(search->result, culprit.function));
+    if (!cause || cause->site == NONE)
+        offer_change(search, "balance:", format_text("all"));
+}
+
+static const struct gain *gain_of(const struct result *result, const char *change)
+{
+    FOR_EACH (gain, result->gains, result->gain_count)
+        if (strcmp(gain->change, change) == 0)
+            return gain;
+    return NULL;
+}
+
+static void ask_for(struct findings *found, const char *change)
+{
+    for (size_t i = 0; i < found->untried_count; i++)
+        if (strcmp(found->untried[i], change) == 0)
+            return;
+    found->untried = reallocate(found->untried, found->untried_count + 2, sizeof *found->untried);
+    found->untried[found->untried_count++] = format_text("%s", change);
+    found->untried[found->untried_count] = NULL;
+}
+
+double least_gain_s(const struct result *result)
+{
+    return LEAST_GAIN * run_time_s(result, figures_of(result, false));
+}
+
+bool is_worth_advising(struct search *search, struct finding *finding)
+{
+    const struct result *result = search->result;
+    double least_s = least_gain_s(result);
+    const struct gain *best = NULL;
+    /* No fix saves more than all ranks together lose, which spares the replay. */
+    bool is_small = finding->offers[0] && finding->cost_s < least_s, is_open = false;
+    FOR_EACH (change, finding->offers, COUNT_OF(finding->offers)) {
+        bool is_settled =
+            best && best->gain_s >= CONVINCING * ratio(finding->cost_s, search->budget.ranks);
+        if (*change && !is_small && !is_open && !is_settled) {
+            const struct gain *gain = gain_of(result, *change);
+            is_open = !gain;
+            if (is_open)
+                ask_for(&search->found, *change);
+            else if (!isnan(gain->gain_s) && (!best || gain->gain_s > best->gain_s))
+                best = gain;
+        }
+        free(*change);
+        *change = NULL;
+    }
+    /* The measured figures show what the tracer did to the run, which no change takes back. */
+    double tracing_s =
+        run_time_s(result, search->figures) - run_time_s(result, figures_of(result, false));
+    bool is_of_tracing = best && best->gain_s < least_s &&
+                         tracing_s > 0.5 * ratio(finding->cost_s, search->budget.ranks);
+    if (best && !is_open && !is_of_tracing) {
+        finding->gain_s = best->gain_s;
+        finding->what_if = best->change;
+    }
+    return !is_small && (!finding->what_if || (finding->gain_s >= least_s && finding->gain_s > 0));
+}

@@ -1,0 +1,82 @@
+/* What each change that the advisor proposes would gain. An answer may bring it to propose others,
+ * so this goes on in rounds. */
+#include <math.h>
+#include <string.h>
+
+#include "analyzer/base/memory.h"
+#include "analyzer/predict/predict.h"
+#include "analyzer/trace/timeline.h"
+
+/* Each replay holds a timeline. */
+enum { MOST_SIDE_BY_SIDE = 3 };
+
+struct round {
+    struct predictor *predictor;
+    const struct trace *trace;
+    ticks reported_time;
+    VECTOR(struct gain) gains;
+};
+
+/* The leader's changes, each ended by a zero byte, for every process. Free them. */
+static struct vector share_proposals(const struct trace *trace, struct result *result)
+{
+    const struct advisor *advisor = trace->options->advisor;
+    struct mail mail = mail_open(1);
+    char **changes = result ? advisor->propose(advisor->context, result) : NULL;
+    for (char **change = changes; change && *change; change++) {
+        size_t size = strlen(*change) + 1;
+        for (uint32_t process = 0; process < team_size(); process++)
+            memcpy(vector_extend(&mail.outboxes[process], size, 1), *change, size);
+        free(*change);
+    }
+    free(changes);
+    mail_exchange(&mail);
+    struct vector texts = {0};
+    if (mail.inbox.count)
+        memcpy(vector_extend(&texts, mail.inbox.count, 1), mail.inbox.data, mail.inbox.count);
+    mail_close(&mail);
+    return texts;
+}
+
+static void replay_job(void *context, unsigned worker, uint32_t index)
+{
+    (void)worker;
+    struct round *round = context;
+    struct gain *gain = &round->gains.at[index];
+    struct timeline timeline;
+    if (!predict_timeline(round->predictor, gain->change, &timeline))
+        return;
+    gain->gain_s = seconds_of(round->trace, (uint64_t)round->reported_time) -
+                   seconds_of(round->trace, (uint64_t)run_time_on(round->trace, &timeline));
+    timeline_free(&timeline);
+}
+
+static void keep_gains(const struct round *round, struct result *result)
+{
+    struct gain *all = result_alloc(result, result->gain_count + round->gains.count, sizeof *all);
+    for (size_t i = 0; i < result->gain_count; i++)
+        all[i] = result->gains[i];
+    FOR_EACH (gain, round->gains.at, round->gains.count)
+        all[result->gain_count++] =
+            (struct gain){result_string(result, gain->change), gain->gain_s};
+    result->gains = all;
+}
+
+void predict_gains(struct predictor *predictor, const struct trace *trace,
+                   const struct timeline *reported, struct result *result)
+{
+    struct round round = {predictor, trace, .reported_time = run_time_on(trace, reported)};
+    unsigned side_by_side = team_size() > 1                      ? 1
+                            : trace->workers < MOST_SIDE_BY_SIDE ? trace->workers
+                                                                 : MOST_SIDE_BY_SIDE;
+    for (struct vector texts; (texts = share_proposals(trace, result)).count; vector_free(&texts)) {
+        predictor_prepare(predictor);
+        const char *all = texts.data;
+        for (const char *change = all; change < all + texts.count; change += strlen(change) + 1)
+            *VECTOR_PUSH(&round.gains) = (struct gain){change, NAN};
+        workers_run(side_by_side, 0, (uint32_t)round.gains.count, replay_job, &round);
+        if (result)
+            keep_gains(&round, result);
+        VECTOR_FREE(&round.gains);
+    }
+}

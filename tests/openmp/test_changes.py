@@ -1,0 +1,27 @@
+"""Predictions for teams of threads, from a journal written by hand."""
+import pytest
+
+from openmp.teams import MS, begin, stats
+from openmp.test_figures import write_region
+from otf2out.journals import convert
+
+
+def test_changes_to_a_team(build, tmp_path):
+    """Three times: 20 ms alone, then a loop that takes the two threads 10 and 50 ms."""
+    journal, now = begin(), 100
+    for barriers in range(3):
+        now = write_region(journal, now + 20 * MS, barriers, [[(10 * MS, 0, 0), (50 * MS, 0, 0)]])
+        journal.thread().call("MPI_Barrier", now, now + 1)
+        now += 1
+    journal.thread().call("MPI_Finalize", now, now + 100)
+    convert(build, tmp_path, journal.end())
+    for change, step_ms in [
+            ("faster:all=2", 35), ("faster:before:MPI_Barrier=2", 35), ("faster:rank:0=5", 14),
+            ("faster:region:a.c:12=2", 45), ("balance:region:a.c:12", 50),
+            ("balance:region:a.c:20", 50), ("faster:outside-regions=4", 55),
+            ("faster:runtime:a.c:12=2", 70), ("balance:all", 70)]:
+        what_if = stats(build, tmp_path, "--what-if", change)["what_if"]
+        assert what_if["wall_s"] == pytest.approx(3 * step_ms / 1000, abs=1e-6), change
+    assert [(each["kind"], each["what_if"], round(each["gain_s"], 4))
+            for each in stats(build, tmp_path)["findings"]][0] == (
+                "thread_imbalance", "balance:region:a.c:20", 0.06)
