@@ -4,7 +4,7 @@ AC_CONFIG_SRCDIR([otf2out/format/journal.h])
 AC_CONFIG_AUX_DIR([.build-aux])
 AC_CONFIG_MACRO_DIRS([.build-aux/m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects tar-ustar -Wall -Wno-portability -Wno-override])
 AM_SILENT_RULES([yes])
 
 dnl MPITRACE_MISSING(what, Debian package, RPM package)
@@ -36,6 +36,22 @@ AC_CHECK_HEADER([mpi.h], [],
   [MPITRACE_MISSING([mpi.h], [libopenmpi-dev or libmpich-dev], [openmpi-devel or mpich-devel])])
 AC_CHECK_DECL([OPEN_MPI], [MPI_FLAVOUR=openmpi], [MPI_FLAVOUR=mpich], [#include <mpi.h>])
 AC_SUBST([MPI_FLAVOUR])
+
+dnl The tag keeps apart two installations of one version. See otf2out/common/back_ends.h.
+AC_CHECK_DECL([MPI_ABI_VERSION], [MPI_FAMILY=abi], [MPI_FAMILY=$MPI_FLAVOUR],
+  [#include <mpi.h>
+   #if MPI_ABI_VERSION < 1 || defined OPEN_MPI || defined MPICH_NAME
+   #undef MPI_ABI_VERSION
+   #endif])
+AS_CASE([$MPI_FAMILY], [abi], [macros=MPI_ABI_VERSION], [mpich], [macros=MPICH_VERSION],
+  [macros="OMPI_MAJOR_VERSION . OMPI_MINOR_VERSION . OMPI_RELEASE_VERSION"])
+printf '#include <mpi.h>\nmpitrace_version %s\n' "$macros" | $CC $CPPFLAGS -E -x c - >conftest.i
+mpi_version=`sed -n '/^mpitrace_version/,$p' conftest.i | grep -v '^#' | sed s/mpitrace_version// | tr -cd 0-9a-z.`
+mpi_tag=`grep -m1 '/mpi\.h"' conftest.i | cksum | cut -c1-4`
+AC_SUBST([MPI_FAMILY])
+AC_SUBST([BACK_END], [$MPI_FAMILY-$mpi_version-$mpi_tag])
+AC_MSG_NOTICE([the back end is $BACK_END])
+
 AC_CHECK_MEMBERS([MPI_Status._ucount, MPI_Status.count_hi_and_cancelled], [], [], [#include <mpi.h>])
 
 AC_MSG_CHECKING([for the Fortran bindings of $MPIFC])

@@ -55,8 +55,8 @@ bool converter_step(struct converter *converter)
     return progressed;
 }
 
-static void conversion_begin(struct conversion *conversion, const char *directory, MPI_Comm team,
-                             bool keep_journal, struct failure *failure)
+static void conversion_begin(struct conversion *conversion, const char *directory,
+                             const struct peers *team, bool keep_journal, struct failure *failure)
 {
     *conversion = (struct conversion){
         .failure = failure, .directory = directory, .draft = "", .keep_journal = keep_journal};
@@ -217,7 +217,7 @@ static void unify_and_publish(struct conversion *conversion, struct conversion_r
     VECTOR_FREE(&job.ranks);
 }
 
-bool converter_finish(struct converter *converter, const char *directory, MPI_Comm team,
+bool converter_finish(struct converter *converter, const char *directory, const struct peers *team,
                       bool keep_journal, struct conversion_result *result)
 {
     struct failure own_failure = {0};
@@ -301,7 +301,7 @@ static int make_plan(struct conversion *conversion, struct path *draft, byte_vec
     return lock;
 }
 
-bool convert_directory(const char *directory, MPI_Comm team, bool keep_journal,
+bool convert_directory(const char *directory, const struct peers *team, bool keep_journal,
                        struct conversion_result *result)
 {
     struct failure failure = {0};

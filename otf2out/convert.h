@@ -6,9 +6,9 @@
 #ifndef MPITRACE_OTF2OUT_CONVERT_H
 #define MPITRACE_OTF2OUT_CONVERT_H
 
+#include "otf2out/common/peers.h"
 #include "otf2out/format/archive.h"
 
-#include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -34,17 +34,17 @@ struct converter *converter_open(const char *journal_path, const char *directory
 bool converter_step(struct converter *converter);
 
 /* Converts the rest, writes the definitions and frees the converter. Collective over `team`, which
- * carries no other messages, or is MPI_COMM_NULL for a process on its own; a rank without a journal
+ * carries no other messages, or is null for a process on its own; a rank without a journal
  * passes null. Returns the same on all ranks, and fills `result` on rank 0. The anchor file appears
  * last, and only if all went well; then the journals are deleted, unless they are to be kept, or
  * one is missing or damaged. */
-bool converter_finish(struct converter *converter, const char *directory, MPI_Comm team,
+bool converter_finish(struct converter *converter, const char *directory, const struct peers *team,
                       bool keep_journal, struct conversion_result *result);
 
-/* The same for all journals in `directory`, shared among any number of processes. With
- * MPI_COMM_NULL it works alone and makes no MPI call. The journals of a job that has not ended are
+/* The same for all journals in `directory`, shared among any number of processes. Without
+ * a team it works alone and makes no MPI call. The journals of a job that has not ended are
  * always kept. */
-bool convert_directory(const char *directory, MPI_Comm team, bool keep_journal,
+bool convert_directory(const char *directory, const struct peers *team, bool keep_journal,
                        struct conversion_result *result);
 
 #endif

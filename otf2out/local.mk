@@ -1,8 +1,8 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
+    otf2out/common/back_ends.c \
     otf2out/common/descriptor.c \
     otf2out/common/dictionary.c \
-    otf2out/common/exchange.c \
     otf2out/common/failure.c \
     otf2out/common/launcher.c \
     otf2out/common/map.c \
@@ -13,8 +13,21 @@ libcommon_la_SOURCES = \
     otf2out/common/vector.c \
     otf2out/format/owners.c \
     otf2out/format/routines.c
-libcommon_la_LIBADD = $(ZLIB_LIBS) $(JANSSON_LIBS)
-$(libcommon_la_OBJECTS): | generated/routine_kinds.h
+libcommon_la_LIBADD = $(ZLIB_LIBS) $(JANSSON_LIBS) -ldl
+$(libcommon_la_OBJECTS): | generated/routine_kinds.h generated/paths.h
+
+generated/paths.h: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && printf '#define LIBDIR_FROM_BINDIR "%s"\n' \
+	    "$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')" >$@
+CLEANFILES += generated/paths.h
+
+# The tools' way to MPI, which they load under a launcher.
+noinst_LTLIBRARIES += libexchange.la
+libexchange_la_SOURCES = otf2out/common/exchange.c
+backendexec_LTLIBRARIES += libmpitrace-team.la
+libmpitrace_team_la_SOURCES = otf2out/common/team_mpi.c
+libmpitrace_team_la_LIBADD = libexchange.la
+libmpitrace_team_la_LDFLAGS = -module -avoid-version
 
 noinst_LTLIBRARIES += libotf2out.la
 libotf2out_la_SOURCES = \
@@ -69,5 +82,6 @@ libotf2out_la_LIBADD = libcommon.la $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JA
 bin_PROGRAMS += mpitrace-recover
 mpitrace_recover_SOURCES = otf2out/recover/main.c
 mpitrace_recover_LDADD = libotf2out.la
+mpitrace_recover_LDFLAGS = $(WITHOUT_MPI)
 dist_man_MANS += doc/mpitrace-recover.1
 EXTRA_DIST += otf2out/convert.h $(wildcard $(srcdir)/otf2out/*/*.h)

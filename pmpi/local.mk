@@ -3,7 +3,29 @@ include_HEADERS += pmpi/mpitrace.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmpi/mpitrace.pc
 
-libmpitrace_la_SOURCES = \
+loader_sources = pmpi/loader/definers.c pmpi/loader/executable.c pmpi/loader/module.c
+
+# The front. A sanitizer's runtime calls it while starting, so it is never built with one.
+libmpitrace_la_SOURCES = $(loader_sources) \
+    otf2out/common/back_ends.c \
+    otf2out/common/descriptor.c \
+    otf2out/common/launcher.c \
+    pmpi/front/choice.c \
+    pmpi/front/dlsym.c \
+    pmpi/front/front.c \
+    pmpi/front/routes.c \
+    pmpi/front/stubs.c \
+    pmpi/front/survey.c \
+    pmpi/front/untraced.c
+libmpitrace_la_CFLAGS = -std=c11 -fvisibility=hidden -fno-lto $(WARNING_CFLAGS)
+libmpitrace_la_LIBADD = -ldl
+EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/front/exports.map
+libmpitrace_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/pmpi/front/exports.map \
+    -Wl,-z,nodelete -Wl,-z,now $(WITHOUT_MPI)
+
+backendexec_LTLIBRARIES += libmpitrace-mpi.la
+back_end_sources = $(loader_sources) \
+    otf2out/common/exchange.c \
     pmpi/base/app_state.c \
     pmpi/base/clock.c \
     pmpi/base/file.c \
@@ -41,6 +63,7 @@ libmpitrace_la_SOURCES = \
     pmpi/run/environment.c \
     pmpi/run/fatal_errors.c \
     pmpi/run/keyvals.c \
+    pmpi/run/loading.c \
     pmpi/run/local_ranks.c \
     pmpi/run/placement.c \
     pmpi/run/roll_call.c \
@@ -48,7 +71,6 @@ libmpitrace_la_SOURCES = \
     pmpi/run/sigaction.c \
     pmpi/run/signals.c \
     pmpi/run/startup.c \
-    pmpi/run/wrong_mpi.c \
     pmpi/sampling/account.c \
     pmpi/sampling/code_map.c \
     pmpi/sampling/collector.c \
@@ -78,7 +100,6 @@ libmpitrace_la_SOURCES = \
     pmpi/sites/python_frames.c \
     pmpi/sites/sites.c \
     pmpi/sites/stack.c \
-    pmpi/sites/symbols.c \
     pmpi/sources/command.c \
     pmpi/sources/hardware.c \
     pmpi/sources/phases.c \
@@ -88,7 +109,7 @@ libmpitrace_la_SOURCES = \
     pmpi/track/neighbours.c \
     pmpi/track/objects.c
 if HAVE_OMPT
-libmpitrace_la_SOURCES += pmpi/openmp/tool.c
+back_end_sources += pmpi/openmp/tool.c
 AM_CPPFLAGS += $(OMPT_CPPFLAGS)
 endif
 # Compiled as part of generated/hot.c, so that the hot wrappers can inline all of them.
@@ -103,29 +124,35 @@ hot_sources = \
     pmpi/record/transfer.c \
     pmpi/track/datatypes.c \
     pmpi/track/requests.c
-nodist_libmpitrace_la_SOURCES = $(generated)
-libmpitrace_la_LIBADD = libotf2out.la -ldl -lm
-EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/exports.map
-# Symbolic: a Fortran binding is redirected to our wrapper, not to one of the application's.
+libmpitrace_mpi_la_SOURCES = $(back_end_sources)
+nodist_libmpitrace_mpi_la_SOURCES = $(generated)
+libmpitrace_mpi_la_CFLAGS = $(AM_CFLAGS) -fno-plt -include generated/optional.h
+libmpitrace_mpi_la_LIBADD = libotf2out.la -ldl -lm
+EXTRA_libmpitrace_mpi_la_DEPENDENCIES = pmpi/exports.map libmpitrace.la
+# Symbolic: a Fortran binding is redirected to our wrapper, not to the front's stub.
 # Nodelete: the signal handlers and the flusher outlive a dlclose.
-libmpitrace_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/pmpi/exports.map \
-    -Wl,-Bsymbolic-functions -Wl,-z,nodelete
+# The front is named behind libtool's back, which would link once more as it installs.
+libmpitrace_mpi_la_LDFLAGS = -module -avoid-version -Wl,--version-script=$(srcdir)/pmpi/exports.map \
+    -Wl,-Bsymbolic-functions -Wl,-z,nodelete -Wl,-z,now $(WITHOUT_MPI) -Wl,.libs/libmpitrace.so
 
 generator = \
     otf2out/format/routines.txt \
+    pmpi/front/names.txt \
     pmpi/generate/fortran.py \
+    pmpi/generate/front.py \
     pmpi/generate/generate.py \
     pmpi/generate/installed.py \
     pmpi/generate/rules.py \
     pmpi/generate/wrappers.py
 generated = generated/routines.h generated/wrappers.c generated/hot.c generated/fortran.c \
-    generated/routine_kinds.h
+    generated/routine_kinds.h generated/optional.h generated/stubs.h
 
 generated/routines.h: $(generator) $(wildcard $(srcdir)/pmpi/intercept/*.h)
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/pmpi/generate/generate.py \
 	    --cc '$(CC)' --fc '$(MPIFC)' --nm '$(NM)' generated $(hot_sources)
 $(filter-out generated/routines.h,$(generated)): generated/routines.h ;
 
-$(libmpitrace_la_OBJECTS): | generated/routines.h
+$(libmpitrace_la_OBJECTS) $(libmpitrace_mpi_la_OBJECTS): | generated/routines.h
 CLEANFILES += $(generated)
-EXTRA_DIST += $(generator) $(hot_sources) pmpi/exports.map $(wildcard $(srcdir)/pmpi/*/*.h)
+EXTRA_DIST += $(generator) $(hot_sources) pmpi/exports.map pmpi/front/exports.map \
+    $(wildcard $(srcdir)/pmpi/*/*.h)

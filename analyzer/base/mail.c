@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "analyzer/base/memory.h"
-#include "otf2out/common/exchange.h"
 
 enum { PIECE_BYTES = 1 << 30 }; /* MPI counts are ints */
 
@@ -18,14 +17,13 @@ struct notice {
     uint64_t items_to_all;
 };
 
-typedef VECTOR(MPI_Request) request_vector;
+typedef VECTOR(struct parcel) parcel_vector;
 
-static void start_transfer(request_vector *requests, bool sending, char *data, size_t bytes,
-                           int peer)
+static void add_parcels(parcel_vector *parcels, bool outgoing, char *data, size_t bytes, int peer)
 {
     for (size_t done = 0; done < bytes; done += PIECE_BYTES) {
         int piece = bytes - done < PIECE_BYTES ? (int)(bytes - done) : PIECE_BYTES;
-        exchange_start(sending, data + done, piece, peer, MPI_COMM_WORLD, VECTOR_PUSH(requests));
+        *VECTOR_PUSH(parcels) = (struct parcel){outgoing, data + done, piece, peer};
     }
 }
 
@@ -39,24 +37,24 @@ static bool exchange_over_mpi(struct mail *mail)
         outgoing += mail->outboxes[peer].count;
     for (int peer = 0; peer < size; peer++)
         sent[peer] = (struct notice){mail->outboxes[peer].count, outgoing};
-    exchange_with_each(&sent->items, &received->items, 2, MPI_COMM_WORLD);
+    team_tell_each(&sent->items, &received->items, 2);
     for (int peer = 0; peer < size; peer++) {
         incoming += received[peer].items;
         anywhere += received[peer].items_to_all;
     }
 
-    request_vector requests = {0};
+    parcel_vector parcels = {0};
     char *into = vector_extend(&mail->inbox, incoming, mail->item_bytes);
     for (int peer = 0; peer < size; peer++) {
         struct vector *outbox = &mail->outboxes[peer];
         size_t bytes = received[peer].items * mail->item_bytes;
-        start_transfer(&requests, false, into, bytes, peer);
-        start_transfer(&requests, true, outbox->data, outbox->count * mail->item_bytes, peer);
+        add_parcels(&parcels, false, into, bytes, peer);
+        add_parcels(&parcels, true, outbox->data, outbox->count * mail->item_bytes, peer);
         into += bytes;
         outbox->count = 0;
     }
-    exchange_finish(requests.at, requests.count);
-    VECTOR_FREE(&requests);
+    team_deliver(parcels.at, parcels.count);
+    VECTOR_FREE(&parcels);
     free(sent);
     return anywhere > 0;
 }

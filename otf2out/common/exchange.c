@@ -68,27 +68,20 @@ int exchange_reduce(uint64_t *values, int count, MPI_Op op, MPI_Comm comm)
     return wait_for(code, &request, 0);
 }
 
-int exchange_max(int64_t *value, MPI_Comm comm)
+static int send_to_peer(const struct peers *peers, const void *data, int bytes, int peer)
 {
-    MPI_Request request;
-    int code = PMPI_Iallreduce(MPI_IN_PLACE, value, 1, MPI_INT64_T, MPI_MAX, comm, &request);
-    return wait_for(code, &request, 0);
+    return exchange_send(data, bytes, peer, (MPI_Comm)peers->comm);
 }
 
-int exchange_with_each(const uint64_t *sent, uint64_t *received, int count, MPI_Comm comm)
+static int receive_from_peer(const struct peers *peers, void *data, int bytes, int peer)
 {
-    return PMPI_Alltoall(sent, count, MPI_UINT64_T, received, count, MPI_UINT64_T, comm);
+    return exchange_receive(data, bytes, peer, (MPI_Comm)peers->comm);
 }
 
-int exchange_start(bool sending, void *data, int bytes, int peer, MPI_Comm comm,
-                   MPI_Request *request)
+struct peers exchange_peers(MPI_Comm comm)
 {
-    return sending ? PMPI_Isend(data, bytes, MPI_BYTE, peer, TAG, comm, request)
-                   : PMPI_Irecv(data, bytes, MPI_BYTE, peer, TAG, comm, request);
-}
-
-void exchange_finish(MPI_Request *requests, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        PMPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    struct peers peers = {0, 1, send_to_peer, receive_from_peer, (uintptr_t)comm};
+    PMPI_Comm_rank(comm, &peers.rank);
+    PMPI_Comm_size(comm, &peers.size);
+    return peers;
 }

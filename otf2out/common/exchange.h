@@ -1,8 +1,10 @@
 /* Our own MPI messages: the library's, inside MPI_Init and MPI_Finalize only, and those of the
- * converter and the analyzer. They go by the PMPI names, so a preloaded tracer does not see them.
+ * tools' team. They go by the PMPI names, so a preloaded tracer does not see them.
  * Those that return an int return MPI's error code. */
 #ifndef MPITRACE_COMMON_EXCHANGE_H
 #define MPITRACE_COMMON_EXCHANGE_H
+
+#include "otf2out/common/peers.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -20,14 +22,8 @@ int exchange_broadcast(void *data, int bytes, MPI_Comm comm);
 
 /* In place, and for all ranks. */
 int exchange_reduce(uint64_t *values, int count, MPI_Op op, MPI_Comm comm);
-int exchange_max(int64_t *value, MPI_Comm comm);
 
-/* Each rank gives each other `count` numbers. */
-int exchange_with_each(const uint64_t *sent, uint64_t *received, int count, MPI_Comm comm);
-
-/* For many large transfers at once: starts each, and then waits for all without resting. */
-int exchange_start(bool sending, void *data, int bytes, int peer, MPI_Comm comm,
-                   MPI_Request *request);
-void exchange_finish(MPI_Request *requests, size_t count);
+/* For the converter. */
+struct peers exchange_peers(MPI_Comm comm);
 
 #endif

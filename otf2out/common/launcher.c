@@ -81,6 +81,15 @@ bool launcher_is_mpirun(void)
     return getenv(launchers[OPEN_MPI_RUN].rank) || getenv(launchers[HYDRA].sign);
 }
 
+const char *launcher_usual_mpi(void)
+{
+    const struct launcher *launcher = find_launcher(serves_mpi);
+    if (launcher == &launchers[OPEN_MPI_RUN])
+        return getenv("PRTE_LAUNCHED") ? "openmpi-5" : "openmpi-4";
+    /* Either family may use PMIx. */
+    return launcher && launcher != &launchers[PMIX] ? "mpich" : "";
+}
+
 /* The process that Slurm started, and not a child of it. */
 static bool is_slurm_task(void)
 {

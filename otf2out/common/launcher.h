@@ -15,6 +15,9 @@ bool launcher_says_only_rank(void);
 /* An MPI's own launcher runs inside the job. A batch system's daemon serves the whole node. */
 bool launcher_is_mpirun(void);
 
+/* How the name of a back end begins whose MPI goes with the launcher. Empty if that is unknown. */
+const char *launcher_usual_mpi(void);
+
 /* Whether this process is one of several that MPI can connect. */
 bool launcher_started_several(void);
 

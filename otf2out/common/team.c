@@ -1,9 +1,12 @@
 #include "otf2out/common/team.h"
 
-#include "otf2out/common/exchange.h"
+#include "generated/paths.h"
+#include "otf2out/common/back_ends.h"
 #include "otf2out/common/launcher.h"
+#include "otf2out/common/team_mpi.h"
 #include "otf2out/common/values.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -19,11 +22,10 @@
 enum { PATIENCE_S = 60 };
 
 static struct {
-    bool joined;
-    int size;
-    int self;
+    const struct team_mpi *mpi; /* null unless it has started */
+    struct peers peers;
     int on_node;
-} team = {.size = 1, .on_node = 1};
+} team = {.peers.size = 1, .on_node = 1};
 
 static bool share_is(bool wanted)
 {
@@ -44,7 +46,7 @@ static void give_up_waiting(int number)
 }
 
 /* Not every launcher tells of a script that ends in `exec`, so the wait has a limit. */
-static void start_mpi(int *argc, char ***argv)
+static struct peers start_mpi(int *argc, char ***argv)
 {
     snprintf(complaint, sizeof complaint,
              "%.100s: the other tasks have not joined this one within %d s; set " SHARE_VARIABLE
@@ -52,10 +54,10 @@ static void start_mpi(int *argc, char ***argv)
              program_invocation_short_name, PATIENCE_S);
     (void)signal(SIGALRM, give_up_waiting);
     alarm(share_is(true) ? 0 : PATIENCE_S);
-    int provided;
-    PMPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    struct peers all = team.mpi->start(argc, argv);
     alarm(0);
     (void)signal(SIGALRM, SIG_DFL);
+    return all;
 }
 
 static uLong add_word(uLong sum, const char *word)
@@ -70,12 +72,13 @@ static bool all_have_one_command(int argc, char **argv)
     uLong sum = add_word(0, getcwd(directory, sizeof directory) ? directory : "");
     for (int i = 1; i < argc; i++)
         sum = add_word(sum, argv[i]);
-    uint64_t most[] = {sum, ~(uint64_t)sum};
-    exchange_reduce(most, 2, MPI_MAX, MPI_COMM_WORLD);
-    return most[0] == ~most[1];
+    int64_t most = (int64_t)sum, least = -most;
+    team.mpi->max(&most);
+    team.mpi->max(&least);
+    return most == -least;
 }
 
-static void warn_if_unconnected(void)
+static void warn_if_unconnected(const char *back_end)
 {
     long tasks = launcher_srun_tasks();
     if (tasks > 1 && !share_is(false))
@@ -83,44 +86,82 @@ static void warn_if_unconnected(void)
                 "%s: MPI does not connect the %ld tasks of this step, so each works alone; to "
                 "share the work, give srun the --mpi option that your MPI needs\n",
                 program_invocation_short_name, tasks);
+    else if (team.mpi && launcher_is_mpirun() && launcher_says_first_rank())
+        fprintf(stderr,
+                "%s: the MPI of the back end %s does not connect this launcher's tasks, so each "
+                "works alone; install mpitrace for the launcher's MPI too\n",
+                program_invocation_short_name, back_end);
+}
+
+/* In a build directory, or else in the prefix, wherever that has been moved. */
+static bool find_back_end(char folder[static PATH_MAX], char name[static NAME_MAX + 1])
+{
+    static const char *const ways[] = {".libs", LIBDIR_FROM_BINDIR};
+    char *program = realpath("/proc/self/exe", NULL);
+    bool found = false;
+    for (size_t i = 0; program && !found && i < COUNT_OF(ways); i++) {
+        snprintf(folder, PATH_MAX, "%.*s%s/" BACK_ENDS_FOLDER, (int)(basename(program) - program),
+                 program, ways[i]);
+        found = back_end_for_launcher(folder, name);
+    }
+    free(program);
+    return found;
+}
+
+static const struct team_mpi *load_mpi(char back_end[static NAME_MAX + 1])
+{
+    char folder[PATH_MAX];
+    const char *problem = "no back end is installed";
+    if (find_back_end(folder, back_end)) {
+        /* Open MPI's components look for their library in the global scope. */
+        void *library = back_end_open(folder, back_end, TEAM_FILE, RTLD_LAZY | RTLD_GLOBAL);
+        const struct team_mpi *mpi = library ? dlsym(library, "mpitrace_team_mpi") : NULL;
+        if (mpi && mpi->interface == TEAM_INTERFACE)
+            return mpi;
+        problem = mpi ? "the back end is of another release" : dlerror();
+    }
+    if (launcher_says_first_rank())
+        fprintf(stderr, "%s: each task works alone, since MPI cannot be loaded: %s\n",
+                program_invocation_short_name, problem);
+    return NULL;
 }
 
 void team_join(int *argc, char ***argv)
 {
-    int size = 1;
-    team.joined = share_is(true) ? launcher_started_several()
+    char back_end[NAME_MAX + 1] = "";
+    bool wanted = share_is(true) ? launcher_started_several()
                                  : !share_is(false) && launcher_started_this_program();
-    if (team.joined) {
-        start_mpi(argc, argv);
-        PMPI_Comm_size(MPI_COMM_WORLD, &size);
-    }
-    if (size == 1)
-        warn_if_unconnected();
-    if (size == 1 || !all_have_one_command(*argc, *argv))
+    if (wanted && !(team.mpi = load_mpi(back_end)))
         return;
-    team.size = size;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &team.self);
-    MPI_Comm node;
-    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    PMPI_Comm_size(node, &team.on_node);
-    PMPI_Comm_free(&node);
+    struct peers all = wanted ? start_mpi(argc, argv) : team.peers;
+    if (all.size == 1)
+        warn_if_unconnected(back_end);
+    if (all.size == 1 || !all_have_one_command(*argc, *argv))
+        return;
+    team.peers = all;
+    team.on_node = team.mpi->size_on_node();
 }
 
 void team_leave(void)
 {
-    if (team.joined)
-        PMPI_Finalize();
-    team.joined = false;
+    if (team.mpi)
+        team.mpi->finish();
+    team.mpi = NULL;
+}
+
+const struct peers *team_peers(void)
+{
+    return team.peers.size > 1 ? &team.peers : NULL;
 }
 
 uint32_t team_size(void)
 {
-    return (uint32_t)team.size;
+    return (uint32_t)team.peers.size;
 }
 
 uint32_t team_self(void)
 {
-    return (uint32_t)team.self;
+    return (uint32_t)team.peers.rank;
 }
 
 unsigned team_size_on_node(void)
@@ -130,18 +171,28 @@ unsigned team_size_on_node(void)
 
 void team_sum(uint64_t *values, size_t count)
 {
-    if (team.size > 1)
-        exchange_reduce(values, (int)count, MPI_SUM, MPI_COMM_WORLD);
+    if (team.peers.size > 1)
+        team.mpi->sum(values, (int)count);
 }
 
 int64_t team_max(int64_t value)
 {
-    if (team.size > 1)
-        exchange_max(&value, MPI_COMM_WORLD);
+    if (team.peers.size > 1)
+        team.mpi->max(&value);
     return value;
 }
 
 int64_t team_min(int64_t value)
 {
     return -team_max(-value);
+}
+
+void team_tell_each(const uint64_t *sent, uint64_t *received, int count)
+{
+    team.mpi->tell_each(sent, received, count);
+}
+
+void team_deliver(const struct parcel *parcels, size_t count)
+{
+    team.mpi->deliver(parcels, count);
 }

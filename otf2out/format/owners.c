@@ -15,7 +15,7 @@ static const struct {
 } known_modules[] = {
     {OWNED_BY_TRACER, "libmpitrace[.-]*"},
     {OWNED_BY_MPI, "libmpi@(|ch|cxx|chcxx|fort|chfort|_cxx|_mpifh|_usempi*|_abi).so*"},
-    {OWNED_BY_MPI, "libmpi@(|fort)_@(gnu|cray|intel|nvidia|ibm)*.so*"},
+    {OWNED_BY_MPI, "libmpi@(|ch|fort|cxx)_@(aocc|amd|gnu|cray|intel|nvidia|ibm)*.so*"},
     {OWNED_BY_MPI, "@(mca_*|libmca_common_*|libopen-pal|libopen-rte|libpmi?([2x])|libcaf_*).so*"},
     {OWNED_BY_MPI, "lib@(uc[cmpst]|uct_*|fabric|psm2|psm_infinipath|ibverbs|rdmacm|hcoll).so*"},
     {OWNED_BY_OPENMP, "lib@(gomp|omp|iomp5|nvomp|craymp)[.-]*"},

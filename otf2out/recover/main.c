@@ -132,7 +132,7 @@ static void report(const char *directory, const struct options *options,
     free(printable);
 }
 
-static int recover(const struct options *options, MPI_Comm team, bool speaks)
+static int recover(const struct options *options, const struct peers *team, bool speaks)
 {
     char directory[PATH_MAX];
     find_directory(options->directory, directory);
@@ -154,7 +154,7 @@ int main(int argc, char **argv)
     struct options options = {0};
     int status = parse(argc, argv, speaks, &options);
     if (status == PROCEED)
-        status = recover(&options, team_size() > 1 ? MPI_COMM_WORLD : MPI_COMM_NULL, speaks);
+        status = recover(&options, team_peers(), speaks);
     (void)fflush(stdout);
     team_leave();
     return status;

@@ -1,7 +1,5 @@
 #include "otf2out/unify/tree.h"
 
-#include "otf2out/common/exchange.h"
-
 #include <string.h>
 
 enum { PIECE_BYTES = 256 << 10 };
@@ -13,17 +11,17 @@ struct envelope {
 
 static void check(struct tree *tree, int code)
 {
-    if (code != MPI_SUCCESS)
+    if (code != 0)
         fail(tree->failure, "MPI error %d among the converting processes", code);
 }
 
-void tree_init(struct tree *tree, MPI_Comm comm, struct failure *failure)
+void tree_init(struct tree *tree, const struct peers *peers, struct failure *failure)
 {
-    *tree = (struct tree){.failure = failure, .comm = comm, .size = 1};
-    if (comm == MPI_COMM_NULL)
+    *tree = (struct tree){.failure = failure, .peers = peers, .size = 1};
+    if (!peers)
         return;
-    check(tree, PMPI_Comm_rank(comm, &tree->rank));
-    check(tree, PMPI_Comm_size(comm, &tree->size));
+    tree->rank = peers->rank;
+    tree->size = peers->size;
     for (int64_t step = 1; !(tree->rank & step) && tree->rank + step < tree->size; step *= 2)
         tree->child_ranks[tree->children++] = tree->rank + (int)step;
 }
@@ -47,10 +45,10 @@ static int piece_bytes(uint64_t left)
 static void send_to(struct tree *tree, int to, uint64_t number, const void *data, size_t bytes)
 {
     struct envelope envelope = {*tree->failure, number, failed(tree->failure) ? 0 : bytes};
-    check(tree, exchange_send(&envelope, sizeof envelope, to, tree->comm));
+    check(tree, tree->peers->send(tree->peers, &envelope, sizeof envelope, to));
     for (uint64_t at = 0; at < envelope.bytes; at += PIECE_BYTES)
-        check(tree, exchange_send((const uint8_t *)data + at, piece_bytes(envelope.bytes - at), to,
-                                  tree->comm));
+        check(tree, tree->peers->send(tree->peers, (const uint8_t *)data + at,
+                                      piece_bytes(envelope.bytes - at), to));
 }
 
 /* Replaces the content of `bytes`, and returns the number. */
@@ -58,14 +56,14 @@ static uint64_t receive_from(struct tree *tree, int from, byte_vector *bytes)
 {
     static uint8_t drain[PIECE_BYTES]; /* the sender must get rid of its message in any case */
     struct envelope envelope = {0};
-    check(tree, exchange_receive(&envelope, sizeof envelope, from, tree->comm));
+    check(tree, tree->peers->receive(tree->peers, &envelope, sizeof envelope, from));
     if (failed(&envelope.failure))
         fail(tree->failure, "%s", envelope.failure.text);
     bytes->count = 0;
     bool has_room = allocated(tree->failure, VECTOR_REACH(bytes, envelope.bytes));
     for (uint64_t at = 0; at < envelope.bytes; at += PIECE_BYTES)
-        check(tree, exchange_receive(has_room ? bytes->at + at : drain,
-                                     piece_bytes(envelope.bytes - at), from, tree->comm));
+        check(tree, tree->peers->receive(tree->peers, has_room ? bytes->at + at : drain,
+                                         piece_bytes(envelope.bytes - at), from));
     return envelope.number;
 }
 

@@ -4,21 +4,20 @@
 #ifndef MPITRACE_UNIFY_TREE_H
 #define MPITRACE_UNIFY_TREE_H
 
+#include "otf2out/common/peers.h"
 #include "otf2out/journal/catalog.h"
-
-#include <mpi.h>
 
 struct tree {
     struct failure *failure;
-    MPI_Comm comm;
+    const struct peers *peers;
     int rank, size;
     int children;
     int child_ranks[31];
     id_vector child_entries[31]; /* where each child's entries are in this catalog */
 };
 
-/* With MPI_COMM_NULL, a tree of one, for which no function here calls MPI. */
-void tree_init(struct tree *tree, MPI_Comm comm, struct failure *failure);
+/* Without peers, a tree of one, for which no function here calls MPI. */
+void tree_init(struct tree *tree, const struct peers *peers, struct failure *failure);
 void tree_free(struct tree *tree);
 
 /* From the root to all. `bytes` may be null. */

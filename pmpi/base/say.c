@@ -11,9 +11,9 @@
 
 static struct descriptor standard_error, diverted, copy;
 
-void say_note_stderr(void)
+void say_note_stderr(const struct descriptor *at_start)
 {
-    standard_error = descriptor_of(STDERR_FILENO);
+    standard_error = *at_start;
 }
 
 void say_keep_stderr(void)

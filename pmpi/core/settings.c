@@ -157,6 +157,7 @@ static const struct variable {
     bool *on;
     char *list, *path;
 } variables[] = {
+    {"BACK_END", "a name", .list = (char[MAX_LIST_BYTES]){0}}, /* the front's and the tools' */
     {"BUFFER", "a size from 4K to 64G, such as 64M", .read = read_buffer},
     {"CALL_SITES", "auto, application or direct", .read = read_call_sites},
     {"CLOCK", "auto or monotonic", .read = read_clock},

@@ -3,13 +3,13 @@
 #include "pmpi/base/app_state.h"
 #include "pmpi/base/clock.h"
 #include "pmpi/base/large_stack.h"
-#include "pmpi/sites/modules.h"
+#include "pmpi/front/thread_words.h"
+#include "pmpi/loader/module.h"
 
 #include <dlfcn.h>
 
 static cpu_set_t spare_cpus;
 static uint64_t ended_cpu_ns;
-static _Thread_local bool starting __attribute__((tls_model("initial-exec")));
 
 void background_threads_follow(pthread_t thread)
 {
@@ -32,19 +32,14 @@ static void add_thread_local_bytes(const struct module *module, void *bytes)
             *(size_t *)bytes += module->headers[i].p_memsz + module->headers[i].p_align;
 }
 
-bool is_starting_background_thread(void)
-{
-    return starting;
-}
-
 /* A plain call would reach the library's own pthread_create, past a sanitizer's in front of it. */
 static int create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *))
 {
     __typeof__(pthread_create) *first;
     *(void **)&first = dlsym(RTLD_DEFAULT, "pthread_create");
-    starting = true;
+    starting_background_thread = true;
     int error = first(thread, attributes, run, NULL);
-    starting = false;
+    starting_background_thread = false;
     return error;
 }
 

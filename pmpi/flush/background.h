@@ -19,7 +19,4 @@ void background_thread_begin(void);
 void background_thread_end(void);
 uint64_t background_ended_cpu_ns(void);
 
-/* Whether the calling thread is inside background_thread_start. Any thread. */
-bool is_starting_background_thread(void);
-
 #endif

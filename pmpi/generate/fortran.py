@@ -43,19 +43,6 @@ def entry(index: int, symbol: str, routine: Routine, exported: set[str]) -> str:
                           for alias in (symbol + "_", symbol[:-1].upper()) if alias in exported)
 
 
-def sentinel_references(bindings: list[Library]) -> str:
-    """MPI_IN_PLACE and its kind are common blocks that the program and the binding must share.
-
-    The linker exports the program's only if some library that it keeps mentions them."""
-    names = sorted({name for library in bindings for name in library.variables
-                    if re.fullmatch(r"(?i)mpi\w+", name)})
-    return "".join([
-        *(f'extern char sentinel{i} __asm__("{name}") __attribute__((weak));\n'
-          for i, name in enumerate(names)),
-        "__attribute__((used)) static const void *const sentinels[] = {",
-        *(f"&sentinel{i}, " for i in range(len(names))), "NULL};\n"])
-
-
 def source(routines: list[Routine], bindings: list[Library]) -> str:
     by_lower_name = {routine.name.lower(): routine for routine in routines}
     exported = {name for library in bindings for name in library.functions}
@@ -63,11 +50,10 @@ def source(routines: list[Routine], bindings: list[Library]) -> str:
                for routine in [routine_of(symbol, by_lower_name)] if routine]
     return "".join([
         '#include "pmpi/intercept/fortran.h"\n\n',
-        sentinel_references(bindings),
         *(entry(i, symbol, routine, exported) for i, (symbol, routine) in enumerate(entries)),
         "\nconst struct fortran_entry fortran_entries[] = {\n",
         *(f'    {{"{symbol}", ROUTINE_{routine.name}}},\n' for symbol, routine in entries),
         "    {NULL, 0}};\n",
         f"fortran_function fortran_targets[{len(entries) + 1}];\n",
         "const char *const fortran_libraries[] = {",
-        *(json.dumps(str(library.path)) + ", " for library in bindings), "NULL};\n"])
+        *(json.dumps(library.path.name) + ", " for library in bindings), "NULL};\n"])

@@ -52,8 +52,11 @@ def parse_parameter(text: str) -> Parameter:
     return Parameter(" ".join(words), (bracket + rest).strip())
 
 
-def prototypes(compiler: str) -> dict[str, Prototype]:
-    header = run([*shlex.split(compiler), "-E", "-P", "-x", "c", "-"], PRELUDE)
+def read_header(compiler: str) -> str:
+    return run([*shlex.split(compiler), "-E", "-P", "-x", "c", "-"], PRELUDE)
+
+
+def prototypes(header: str) -> dict[str, Prototype]:
     header = re.sub(r'__attribute__\s*\(\((?:"(?:\\.|[^"\\])*"|[^;"])*?\)\)(?!\))', " ", header)
     found = {}
     for result, name, parameters in re.findall(r"(\w+)\s+(MPIX?_\w+)\s*\(([^()]*)\)\s*;", header):

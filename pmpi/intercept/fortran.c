@@ -1,9 +1,11 @@
 #include "pmpi/intercept/fortran.h"
 
 #include "pmpi/base/say.h"
-#include "pmpi/sites/modules.h"
+#include "pmpi/front/interface.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,39 +14,52 @@ static int compare_name(const void *name, const void *routine)
     return strcmp(name, ((const struct routine *)routine)->name);
 }
 
-static void redirect_if_binding(const struct module *module, void *unused)
+void fortran_redirect_binding(const struct module *binding)
 {
-    (void)unused;
-    if (module_role(module) != MODULE_BINDING || module_contains(module, (uintptr_t)routines))
-        return;
-    EACH_IMPORT (import, module) {
+    const struct linkage *linkage = &mpitrace_front.linkage;
+    EACH_IMPORT (import, binding) {
         if (strncmp(import.name, "PMPI", strlen("PMPI")) != 0)
             continue;
         const struct routine *routine =
             bsearch(import.name + 1, routines, ROUTINE_COUNT, sizeof *routines, compare_name);
-        if (routine && routine->flags & ROUTINE_HOOKED)
-            module_patch(module, import.slot, (uintptr_t)routine->wrapper);
+        /* A tool that has the PMPI name itself gets the call first. */
+        if (routine && routine->flags & ROUTINE_HOOKED &&
+            definer_of(linkage, import.name, binding, 0).module.headers == linkage->mpi.headers)
+            module_patch(binding, import.slot, (uintptr_t)routine->wrapper);
     }
 }
 
-void fortran_redirect_bindings(void)
+/* If a tool has the routine, the call has been there already, and goes on by its profiling name. */
+static void *find_in_bindings(const char *symbol)
 {
-    modules_each(redirect_if_binding, NULL);
-}
-
-/* The linker drops a binding library whose every symbol we supply, and one that a plug-in has
- * loaded for itself is not in our scope. */
-static void *open_binding_for(const char *symbol)
-{
-    for (const char *const *path = fortran_libraries; *path; path++) {
-        void *library = dlopen(strrchr(*path, '/') + 1, RTLD_LAZY | RTLD_NOLOAD);
-        if (!library)
-            library = dlopen(*path, RTLD_LAZY);
-        void *target = library ? dlsym(library, symbol) : NULL;
-        if (target)
-            return target;
+    static const char *const prefixes[] = {"mpi", "pmpi", "pmpir"};
+    const struct linkage *linkage = &mpitrace_front.linkage;
+    FOR_EACH (prefix, &prefixes[0], COUNT_OF(prefixes)) {
+        char name[128];
+        snprintf(name, sizeof name, "%s%s", *prefix, symbol + strlen("mpi"));
+        struct definer definer = definer_of(linkage, name, NULL, 0);
+        if (!is_of_mpi(linkage, &definer.module))
+            continue;
+        if (definer.module.number >= linkage->global_modules)
+            module_handle(&definer.module); /* the target would outlive a dlclose */
+        return definer.address;
     }
     return NULL;
+}
+
+/* The linker drops a binding library whose every symbol we supply. It is taken from beside the
+ * process's MPI, since the one that we were built with may belong to another. */
+static void *open_binding_for(const char *symbol)
+{
+    char *mpi = realpath(mpitrace_front.linkage.mpi.path, NULL), path[PATH_MAX];
+    void *target = NULL;
+    for (const char *const *name = fortran_libraries; mpi && *name && !target; name++) {
+        snprintf(path, sizeof path, "%.*s%s", (int)(basename(mpi) - mpi), mpi, *name);
+        if (dlopen(path, RTLD_LAZY) && mpitrace_front.survey_modules())
+            target = find_in_bindings(symbol);
+    }
+    free(mpi);
+    return target;
 }
 
 static COLD fortran_function resolve(unsigned index)
@@ -53,7 +68,8 @@ static COLD fortran_function resolve(unsigned index)
     PRESERVE_ERRNO();
     const char *symbol = fortran_entries[index].symbol;
     fortran_function target;
-    *(void **)&target = dlsym(RTLD_NEXT, symbol);
+    mpitrace_front.survey_modules();
+    *(void **)&target = find_in_bindings(symbol);
     if (!target)
         *(void **)&target = open_binding_for(symbol);
     if (!target) {
@@ -61,8 +77,6 @@ static COLD fortran_function resolve(unsigned index)
         say("cannot find %s: MPI's Fortran library is not installed here", symbol);
         _exit(127);
     }
-    if (routines[fortran_entries[index].routine].flags & ROUTINE_HOOKED)
-        fortran_redirect_bindings();
     PUBLISH(fortran_targets[index], target);
     return target;
 }

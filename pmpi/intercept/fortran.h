@@ -5,6 +5,7 @@
 #ifndef MPITRACE_INTERCEPT_FORTRAN_H
 #define MPITRACE_INTERCEPT_FORTRAN_H
 
+#include "pmpi/loader/module.h"
 #include "pmpi/record/call.h"
 
 /* An argument is a pointer or a string's length, and is passed on unread. */
@@ -23,7 +24,7 @@ struct fortran_call {
     bool begun;
 };
 
-/* Generated. The paths of the binding libraries end with a null. */
+/* Generated. The names of the binding libraries end with a null. */
 extern const struct fortran_entry fortran_entries[];
 extern fortran_function fortran_targets[];
 extern const char *const fortran_libraries[];
@@ -35,7 +36,7 @@ void fortran_leave(struct fortran_call *call);
 /* fortran_enter without a binding, for the calibration. */
 void fortran_note(struct fortran_call *call, uint16_t routine, const void *caller);
 
-/* For the binding libraries that are loaded now. */
-void fortran_redirect_bindings(void);
+/* Points a binding library's PMPI imports at the wrappers. */
+void fortran_redirect_binding(const struct module *binding);
 
 #endif

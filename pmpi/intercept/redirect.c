@@ -1,18 +1,19 @@
 #include "pmpi/intercept/redirect.h"
 
 #include "otf2out/common/launcher.h"
-#include "otf2out/common/macros.h"
 #include "otf2out/format/routines.h"
 #include "pmpi/base/say.h"
 #include "pmpi/core/routine.h"
+#include "pmpi/front/interface.h"
+#include "pmpi/intercept/fortran.h"
 #include "pmpi/sites/modules.h"
-#include "pmpi/sites/symbols.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
+
+static const struct linkage *const linkage = &mpitrace_front.linkage;
 
 static struct {
     pid_t process;      /* that loaded us, unlike its children */
@@ -21,20 +22,43 @@ static struct {
 } loading;
 
 static struct module own;
-static void *own_handle;
 
-/* Whether `name` leads to a function of the application's or of another tool's. An executable also
- * seems to define each function whose address it takes, but imports it too. */
-static bool is_taken(const char *name, struct module *taker)
+/* Whether our call of a PMPI name would come back to us: through a tool that has both names, as
+ * Darshan does, or through the stub of an executable that is not position-independent. */
+static bool leads_back(const struct import *import)
 {
-    return module_at((uintptr_t)dlsym(RTLD_DEFAULT, name), taker) &&
-           module_role(taker) == MODULE_APPLICATION &&
-           (*taker->path || !module_imports(taker, name));
+    struct module module;
+    const char *routine = public_name(import->name);
+    return routine != import->name && !module_contains(&linkage->mpi, *import->slot) &&
+           module_at(*import->slot, &module) &&
+           (module_lookup(&module, routine) || !module_lookup(&module, import->name));
 }
 
-static bool is_mpi_name(const char *name)
+/* The back end links no MPI, and all that it takes from one is weak. So what it could not see as it
+ * was loaded is null until now. */
+static void bind_own_imports(void)
 {
-    return strncmp(name, "MPI", 3) == 0 || strncmp(name, "mpi", 3) == 0;
+    EACH_IMPORT (import, &own) {
+        void *target = import.weak && (!*import.slot || leads_back(&import))
+                           ? module_lookup(&linkage->mpi, import.name)
+                           : NULL;
+        if (target)
+            module_patch(&own, import.slot, (uintptr_t)target);
+    }
+}
+
+static bool mpi_has_started(void)
+{
+    int started = 0;
+    return PMPI_Initialized(&started) == MPI_SUCCESS && started;
+}
+
+void redirect_meet_mpi(void)
+{
+    module_at((uintptr_t)routines, &own);
+    bind_own_imports();
+    loading.process = getpid();
+    loading.after_mpi = mpi_has_started();
 }
 
 static bool uses_public_names(const struct module *module)
@@ -45,11 +69,22 @@ static bool uses_public_names(const struct module *module)
     return false;
 }
 
-/* Any other call of a PMPI name is MPI's own way to hide from tools, and stays hidden. */
-static bool wants_wrapper(const struct module *module, const char *name)
+static bool defines_in_any_language(const struct module *module, const char *name)
 {
-    struct module taker;
-    if (is_taken(name, &taker) && taker.headers == module->headers)
+    char fortran[128];
+    snprintf(fortran, sizeof fortran, "%s_", name);
+    for (char *at = fortran; *at; at++)
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at | ('a' - 'A') : *at);
+    return module_lookup(module, name) || module_lookup(module, fortran);
+}
+
+/* Any other call of a PMPI name is MPI's own way to hide from tools, and stays hidden. */
+static bool passes_on(const struct module *module, const char *profiling_name)
+{
+    const char *name = public_name(profiling_name);
+    if (module_lookup(module, profiling_name)) /* it calls its own, which asks dlsym */
+        return false;
+    if (defines_in_any_language(module, name))
         return true;
     if (!(routine_kind_of(name).traits & TRAIT_OUTSIDE_RUN) && strcmp(name, "MPI_Abort") != 0)
         return false;
@@ -58,62 +93,53 @@ static bool wants_wrapper(const struct module *module, const char *name)
     return wants;
 }
 
-/* An executable that is not position-independent gives every module its own stub for a function
- * whose address it takes. Ours must go past that stub, which is about to lead back to us. */
-static void bypass_stubs(const struct module *executable)
+/* As under RTLD_DEEPBIND, or if the front comes after MPI or lacks the name. */
+static bool misses_front(const struct module *module, const struct import *import)
 {
-    EACH_IMPORT (import, &own) {
-        if (strncmp(import.name, "PMPI", strlen("PMPI")) != 0 ||
-            !module_contains(executable, *import.slot) || !module_imports(executable, import.name))
-            continue;
-        void *target = dlsym(own_handle, import.name);
-        if (target)
-            module_patch(&own, import.slot, (uintptr_t)target);
-    }
+    uintptr_t stub = (uintptr_t)module_lookup(&linkage->front, import->name);
+    bool front_is_first =
+        module->number < linkage->global_modules && linkage->front.number < linkage->mpi.number;
+    if (stub && (*import->slot == stub || front_is_first))
+        return false;
+    struct definer definer = definer_of(linkage, import->name, module, 0);
+    return is_of_mpi(linkage, &definer.module) &&
+           (import->unbound || *import->slot == (uintptr_t)definer.address);
 }
 
-static void redirect_module(const struct module *module, void *unused)
+void redirect_module(const struct module *module)
 {
-    (void)unused;
-    if (module->headers == own.headers || module_role(module) == MODULE_MPI)
+    enum module_role role = module_role(module);
+    if (loading.after_mpi || role == MODULE_MPI)
         return;
-    if (!*module->path)
-        bypass_stubs(module);
+    if (role == MODULE_BINDING)
+        fortran_redirect_binding(module);
     EACH_IMPORT (import, module) {
-        bool profiling = *import.name == 'P';
-        const char *name = import.name + profiling;
-        if (!is_mpi_name(name) ||
-            (profiling && module_role(module) == MODULE_BINDING)) /* see fortran.h */
+        const char *name = public_name(import.name);
+        void *wrapper = is_mpi_name(name) ? module_lookup(&own, name) : NULL;
+        if (!wrapper || *import.slot == (uintptr_t)wrapper)
             continue;
-        void *wrapper = dlsym(own_handle, name);
-        struct module taker;
-        if (module_contains(&own, (uintptr_t)wrapper) &&
-            (profiling ? wants_wrapper(module, name)
-                       : dlsym(RTLD_DEFAULT, name) != wrapper && !is_taken(name, &taker)))
+        if (name == import.name ? misses_front(module, &import)
+                                : role != MODULE_BINDING && passes_on(module, import.name))
             module_patch(module, import.slot, (uintptr_t)wrapper);
     }
 }
 
-void redirect_loaded_modules(void)
+/* The front hands a wrapper to one that asks dlsym for the way on. */
+static bool can_be_followed(const struct module *taker, const char *name)
 {
-    int started = 0;
-    PMPI_Initialized(&started);
-    loading.process = getpid();
-    loading.after_mpi = started;
-    if (!started && module_at((uintptr_t)routines, &own) && (own_handle = module_handle(&own)))
-        modules_each(redirect_module, NULL);
+    char profiling_name[128];
+    snprintf(profiling_name, sizeof profiling_name, "P%s", name);
+    return module_imports(taker, profiling_name) || module_imports(taker, "dlsym");
 }
 
 void redirect_explain_taken_routines(void)
 {
     const char *first = NULL, *owner = NULL;
     unsigned count = 0;
-    for (const struct routine *routine = routines; routine < routines + ROUTINE_COUNT; routine++) {
-        struct module taker;
-        char profiling_name[128];
-        snprintf(profiling_name, sizeof profiling_name, "P%s", routine->name);
-        if ((uintptr_t)dlsym(RTLD_DEFAULT, routine->name) == (uintptr_t)routine->wrapper ||
-            !is_taken(routine->name, &taker) || module_imports(&taker, profiling_name))
+    FOR_EACH (routine, &routines[0], ROUTINE_COUNT) {
+        struct module taker = definer_of(linkage, routine->name, NULL, 0).module;
+        if (!module_lookup(&linkage->mpi, routine->name) || is_of_mpi(linkage, &taker) ||
+            taker.number >= linkage->global_modules || can_be_followed(&taker, routine->name))
             continue;
         if (!count++) {
             first = routine->name;
@@ -121,49 +147,27 @@ void redirect_explain_taken_routines(void)
         }
     }
     if (count)
-        say("calls may be missing: %s has its own %s%s, and mpitrace cannot see where %s; another "
-            "tool should come after libmpitrace in LD_PRELOAD",
-            owner, first, count > 1 ? " and other routines" : "",
-            count > 1 ? "they lead" : "it leads");
-}
-
-static bool any_mpi_has_started(void)
-{
-    struct module libraries[2];
-    for (size_t count = modules_find_mpis(libraries, COUNT_OF(libraries)); count--;) {
-        int (*initialized)(int *), started = 0;
-        *(void **)&initialized = module_symbol(&libraries[count], "PMPI_Initialized");
-        if (initialized && initialized(&started) == MPI_SUCCESS && started)
-            return true;
-    }
-    return false;
-}
-
-static void note_mpi_init(const struct symbol *symbol, void *found)
-{
-    *(bool *)found |= strcmp(symbol->name, "PMPI_Init") == 0;
+        say("calls may be missing: %s has its own %s%s, and mpitrace cannot see where %s", owner,
+            first, count > 1 ? " and other routines" : "", count > 1 ? "they lead" : "it leads");
 }
 
 static const char *reason_for_unseen_mpi(void)
 {
     if (loading.after_mpi)
         return "MPI had started before libmpitrace was loaded; name the library in LD_PRELOAD";
-    if (any_mpi_has_started())
-        return "the program reached MPI past libmpitrace, as it does through dlsym on MPI's "
-               "library, RTLD_DEEPBIND or the PMPI names";
-    bool is_static = false;
-    executable_each_function(note_mpi_init, &is_static);
-    return is_static
-               ? "MPI is linked into the program statically; link it with MPI's shared library"
-               : NULL;
+    return mpi_has_started() ? "the program reached MPI past libmpitrace, as it does through the "
+                               "PMPI names"
+                             : NULL;
 }
 
 bool redirect_explain_unseen_mpi(void)
 {
+    if (!mpitrace_front.traces_mpi)
+        return mpitrace_front.explain_untraced_mpi();
     if (loading.process != getpid() || loading.shuns_tracers || !launcher_says_first_rank())
         return false;
     const char *reason = reason_for_unseen_mpi();
     if (reason)
         say("no MPI call was recorded: %s", reason);
-    return reason;
+    return reason || mpitrace_front.explain_untraced_mpi();
 }

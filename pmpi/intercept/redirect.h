@@ -1,13 +1,14 @@
-/* Calls that the dynamic linker would lead past the wrappers: those of an application or tool with
- * MPI routines of its own, and all of them if MPI's library comes before ours. They are led back
- * where that can be done, and otherwise one line says so. */
+/* Calls that would go past the wrappers: those that an application or a tool with MPI routines of
+ * its own passes on, and those of a module that sees MPI's library before the front. They are led
+ * back where that can be done, and otherwise one line says so. */
 #ifndef MPITRACE_INTERCEPT_REDIRECT_H
 #define MPITRACE_INTERCEPT_REDIRECT_H
 
-#include <stdbool.h>
+#include "pmpi/loader/module.h"
 
-/* As the library is loaded, and only then: it asks the dynamic linker under that linker's lock. */
-void redirect_loaded_modules(void);
+/* See meet_mpi and meet_module in front/interface.h. */
+void redirect_meet_mpi(void);
+void redirect_module(const struct module *module);
 
 /* As recording begins, on one rank. */
 void redirect_explain_taken_routines(void);

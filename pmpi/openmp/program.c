@@ -51,8 +51,8 @@ void openmp_note_obstacle(enum openmp_obstacle found)
     SHARE(obstacle_process, getpid());
 }
 
-/* MPI itself is always loaded, by us. So a program has MPI if its own code can start it, or if it
- * is one of several processes of a launcher, and may be about to load such code. */
+/* A program has MPI if its own code can start it, or if it is one of several processes of a
+ * launcher, and may be about to load such code. */
 void openmp_start_unless_mpi(void)
 {
     if (recorder_state() != RECORDER_EARLY)

@@ -2,6 +2,7 @@
 #include "pmpi/openmp/constructs.h"
 
 #include "pmpi/core/settings.h"
+#include "pmpi/front/interface.h"
 #include "pmpi/record/thread.h"
 
 #include <dlfcn.h>
@@ -163,8 +164,7 @@ static bool is_this_library(const char *name, size_t length)
     char *path = strndup(name, length);
     void *named = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     free(path);
-    struct module own;
-    return named && module_at((uintptr_t)is_this_library, &own) && named == module_handle(&own);
+    return named && named == module_handle(&mpitrace_front.linkage.front);
 }
 
 /* Whether the runtime would load another tool if we declined: one that the user names before us, or
@@ -173,7 +173,9 @@ static bool is_this_library(const char *name, size_t length)
 static bool runtime_has_tool_in_mind(void)
 {
     static bool asked_before;
-    bool our_turn = asked_before || dlsym(RTLD_DEFAULT, "ompt_start_tool") != ompt_start_tool;
+    bool our_turn =
+        asked_before || !module_contains(&mpitrace_front.linkage.front,
+                                         (uintptr_t)dlsym(RTLD_DEFAULT, "ompt_start_tool"));
     asked_before = true;
     const char *list = getenv("OMP_TOOL_LIBRARIES");
     bool other_first = false;
@@ -193,7 +195,7 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
     PRESERVE_ERRNO();
     openmp_undo_binding_of_libgomp();
     ompt_start_tool_result_t *(*next)(unsigned, const char *);
-    *(void **)&next = dlsym(RTLD_NEXT, "ompt_start_tool");
+    *(void **)&next = mpitrace_front.next_function("ompt_start_tool");
     ompt_start_tool_result_t *tool = next ? next(version, runtime) : NULL;
     if (tool || runtime_has_tool_in_mind()) {
         openmp_note_obstacle(OPENMP_OTHER_TOOL);

@@ -5,6 +5,7 @@
 #include "pmpi/core/process.h"
 #include "pmpi/core/recorder.h"
 #include "pmpi/core/settings.h"
+#include "pmpi/front/interface.h"
 #include "pmpi/record/selection.h"
 #include "pmpi/record/thread.h"
 #include "pmpi/sites/python.h"
@@ -56,6 +57,7 @@ static unsigned stack_depth(const struct thread *thread)
 
 struct user_frames {
     unsigned wanted, count;
+    uintptr_t in_tool; /* the last of another tool's frames, before the first of the user's */
     struct code_address addresses[MAX_STACK_DEPTH];
 };
 
@@ -63,6 +65,8 @@ static bool collect(uintptr_t address, void *context)
 {
     struct user_frames *frames = context;
     struct code_address code = sites_locate(address);
+    if (code.role == MODULE_TOOL && !frames->count)
+        frames->in_tool = address;
     if (code.role == MODULE_APPLICATION)
         frames->addresses[frames->count++] = code;
     return frames->count < frames->wanted;
@@ -73,8 +77,13 @@ static COLD uint32_t unwind_to_user(struct thread *thread, struct stack_start st
     struct user_frames frames;
     frames.wanted = stack_depth(thread);
     frames.count = 0;
+    frames.in_tool = 0;
     struct stack_trail trail;
     stack_walk(start, collect, &frames, &trail);
+    if (frames.in_tool && tool_calls_for_itself(frames.in_tool, routines[start.routine].name)) {
+        stack_remember(&thread->callers.stacks, start, &trail, NONE);
+        return NONE;
+    }
     uint32_t frame = 0;
     while (frames.count > 0)
         frame = sites_frame(frames.addresses[--frames.count], frame);
@@ -83,6 +92,7 @@ static COLD uint32_t unwind_to_user(struct thread *thread, struct stack_start st
     return site;
 }
 
+/* NONE for a call that another tool makes for itself. */
 static uint32_t site_on_stack(struct thread *thread, struct stack_start start)
 {
     const uint32_t *site = stack_recall(&thread->callers.stacks, start);
@@ -132,12 +142,22 @@ static bool is_tail_call(unsigned routine, const void *return_address)
            !module_imports(&module, routines[routine].name);
 }
 
+/* A program with a routine of its own is a tool as far as that routine goes. */
+static bool has_own(unsigned routine, const void *return_address)
+{
+    struct module module;
+    return module_at((uintptr_t)return_address, &module) &&
+           module_lookup(&module, routines[routine].name);
+}
+
 static COLD struct caller learn(struct thread *thread, unsigned routine, const void *return_address)
 {
     uint64_t start_ticks = now_ticks();
     struct code_address code = sites_locate((uintptr_t)return_address);
     if (code.role == MODULE_MPI && is_tail_call(routine, return_address))
         code.role = MODULE_RUNTIME;
+    if (code.role == MODULE_APPLICATION && has_own(routine, return_address))
+        code.role = MODULE_TOOL;
     if (code.role == MODULE_APPLICATION && code.owner != OWNED_BY_APPLICATION &&
         code.owner != OWNED_BY_NOBODY && looks_past_libraries(thread))
         code.role = MODULE_LIBRARY;
@@ -174,7 +194,7 @@ struct caller callers_resolve(struct thread *thread, struct stack_start start)
             (struct recent_caller){start.return_address, routine,
                                    caller.keep == KEEP_EVENTS ? routine : ROUTINE_COUNT, caller};
     struct fortran_note *note = &thread->callers.fortran;
-    if (caller.role == MODULE_BINDING && note->caller) {
+    if ((caller.role == MODULE_BINDING || caller.role == MODULE_TOOL) && note->caller) {
         /* Anything but the routine that Fortran asked for is one of the binding's helpers. */
         if (note->recorded || routines[routine].base != routines[note->routine].base)
             return not_recorded;
@@ -187,17 +207,17 @@ struct caller callers_resolve(struct thread *thread, struct stack_start start)
     /* A hidden call needs no site, and filters should make a run cheaper. */
     if (thread->keep != KEEP_EARLY && selection_hides_routine(routine, thread->hiding))
         return (struct caller){.site = UINT32_MAX, .keep = KEEP_COUNTS};
-    return callers_at_site(thread, routine,
-                           caller.role == MODULE_MPI4PY    ? site_in_python(thread, start)
-                           : caller.role == MODULE_LIBRARY ? site_past_library(thread, start)
-                                                           : site_on_stack(thread, start));
+    uint32_t site = caller.role == MODULE_MPI4PY    ? site_in_python(thread, start)
+                    : caller.role == MODULE_LIBRARY ? site_past_library(thread, start)
+                                                    : site_on_stack(thread, start);
+    return site == NONE ? not_recorded : callers_at_site(thread, routine, site);
 }
 
 /* Another library may be mapped where this one was, and its calls must not get this one's lines. */
 EXPORT int dlclose(void *handle)
 {
     int (*next)(void *);
-    *(void **)&next = dlsym(RTLD_NEXT, "dlclose");
+    *(void **)&next = mpitrace_front.next_function("dlclose");
     if (recorder_state() == RECORDER_RUNNING) {
         COST_DETOUR(this_thread);
         int saved_errno = errno;

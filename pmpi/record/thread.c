@@ -12,7 +12,6 @@
 
 enum { SYNC_PERIOD_NS = 900000000, CACHE_LINE_BYTES = _Alignof(struct thread) };
 
-_Thread_local struct thread *this_thread;
 struct thread *first_thread;
 /* To change the list, and to walk it without the drainer's lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -4,6 +4,7 @@
 #ifndef MPITRACE_RECORD_THREAD_H
 #define MPITRACE_RECORD_THREAD_H
 
+#include "pmpi/front/thread_words.h"
 #include "pmpi/record/callers.h"
 #include "pmpi/record/cost.h"
 #include "pmpi/record/polls.h"
@@ -71,9 +72,6 @@ struct thread {
     struct block sink;
     uint8_t sink_data[2 * ITEM_MAX_BYTES];
 };
-
-/* The initial-exec model makes each use one load, with no call into the dynamic linker. */
-extern HIDDEN _Thread_local struct thread *this_thread __attribute__((tls_model("initial-exec")));
 
 /* Safe for the drainer, and for the flusher of a trace, which alone frees its threads. */
 extern HIDDEN struct thread *first_thread;

@@ -35,8 +35,7 @@ static int after_init(bool begun, struct call *call, uint64_t start_ns, int resu
 EXPORT int MPI_Init(int *argc, char ***argv)
 {
     struct call call;
-    if (!startup_before_init())
-        return PMPI_Init(argc, argv);
+    startup_before_init();
     bool begun = call_begin(&call, ROUTINE_MPI_Init, CALLER);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     return after_init(begun, &call, start_ns, PMPI_Init(argc, argv));
@@ -45,8 +44,7 @@ EXPORT int MPI_Init(int *argc, char ***argv)
 EXPORT int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     struct call call;
-    if (!startup_before_init())
-        return PMPI_Init_thread(argc, argv, required, provided);
+    startup_before_init();
     bool begun = call_begin(&call, ROUTINE_MPI_Init_thread, CALLER);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     return after_init(begun, &call, start_ns, PMPI_Init_thread(argc, argv, required, provided));
@@ -95,17 +93,12 @@ EXPORT int MPI_Pcontrol(const int level, ...)
 }
 
 #ifdef HAVE_MPI_Session_init
-/* The handles are whole words, since those of another MPI may be wider than ours. */
-EXPORT int session_init(uintptr_t, uintptr_t, MPI_Session *) __asm__("MPI_Session_init");
-int next_session_init(uintptr_t, uintptr_t, MPI_Session *) __asm__("PMPI_Session_init");
-
-int session_init(uintptr_t info, uintptr_t handler, MPI_Session *session)
+EXPORT int MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
     struct call call;
-    if (!startup_before_init())
-        return next_session_init(info, handler, session);
+    startup_before_init();
     bool begun = call_begin(&call, ROUTINE_MPI_Session_init, CALLER);
-    int result = next_session_init(info, handler, session), saved_errno = errno;
+    int result = PMPI_Session_init(info, handler, session), saved_errno = errno;
     MPI_Group world;
     if (begun && result == MPI_SUCCESS &&
         PMPI_Group_from_session_pset(*session, "mpi://WORLD", &world) == MPI_SUCCESS) {

@@ -2,11 +2,11 @@
  * Open MPI gets there through a slot of its own, where the journal can be saved first, with the
  * failing call in it. MPICH has no such slot. */
 #include "pmpi/core/data_source.h"
+#include "pmpi/front/interface.h"
 #include "pmpi/run/shutdown.h"
-#include "pmpi/sites/modules.h"
 
-#include <dlfcn.h>
 #include <mpi.h>
+#include <string.h>
 
 #define ABORT_FUNCTION "ompi_mpi_abort"
 
@@ -21,12 +21,12 @@ static int save_and_abort(MPI_Comm comm, int code)
 
 static void watch_for_abort(void)
 {
-    struct module library;
-    *(void **)&abort_job = dlsym(RTLD_DEFAULT, ABORT_FUNCTION);
-    if (abort_job && module_at((uintptr_t)abort_job, &library))
-        EACH_IMPORT (import, &library)
+    const struct module *library = &mpitrace_front.linkage.mpi;
+    *(void **)&abort_job = module_lookup(library, ABORT_FUNCTION);
+    if (abort_job)
+        EACH_IMPORT (import, library)
             if (strcmp(import.name, ABORT_FUNCTION) == 0)
-                module_patch(&library, import.slot, (uintptr_t)save_and_abort);
+                module_patch(library, import.slot, (uintptr_t)save_and_abort);
 }
 
 DATA_SOURCE(fatal_errors_source, .start = watch_for_abort);

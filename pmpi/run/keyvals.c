@@ -29,7 +29,7 @@ static struct keyval *find_keyval(int key)
 
 static int run_callback(MPI_Comm comm, int key, void *value, void *state)
 {
-    static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
+    static _Thread_local unsigned depth;
     depth++;
     int result = PEEK(find_keyval(key)->callback)(comm, key, value, state);
     if (--depth == 0 && result != MPI_SUCCESS && comm == MPI_COMM_SELF)

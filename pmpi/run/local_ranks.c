@@ -8,6 +8,7 @@
 #include "pmpi/sites/modules.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +89,12 @@ static bool is_like(const struct seen_process *process, const struct seen_proces
     return process->preloads == own->preloads && stat("/proc/self/exe", &ours) == 0 &&
            stat(file_of(process->id, "exe", path), &theirs) == 0 && theirs.st_ino == ours.st_ino &&
            theirs.st_dev == ours.st_dev;
+}
+
+/* Another process's symbols cannot be read, so here alone an MPI goes by its file's name. */
+static bool is_mpi_library(const char *line)
+{
+    return fnmatch("*/libmpi?(ch)?(_*).so*", line, FNM_EXTMATCH) == 0;
 }
 
 static void read_mappings(pid_t id, const char *own_name, struct seen_rank *rank)

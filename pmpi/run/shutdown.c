@@ -70,7 +70,8 @@ static void end_together(void)
         struct converter *converter = live_converter();
         if (!converter)
             converter = converter_open(job.journal_path, job.directory.path, 0);
-        outcome.converted = converter_finish(converter, job.directory.path, job.team,
+        struct peers team = exchange_peers(job.team);
+        outcome.converted = converter_finish(converter, job.directory.path, &team,
                                              settings.keep_journal, &outcome.result);
     }
     int stranded = directory_collect_journal();
@@ -93,8 +94,8 @@ static void end_alone(void)
     if (directory_is_last_to_finish()) {
         outcome.failure = failure_of_rank(recorder_failure());
         outcome.converted =
-            outcome.attempted && convert_directory(job.directory.path, MPI_COMM_NULL,
-                                                   settings.keep_journal, &outcome.result);
+            outcome.attempted &&
+            convert_directory(job.directory.path, NULL, settings.keep_journal, &outcome.result);
         say_outcome(&outcome);
     }
 }
@@ -196,8 +197,7 @@ void shutdown_alone(void)
     on_large_stack(end_alone);
 }
 
-/* After the application's exit handlers, which may still call MPI_Finalize. */
-__attribute__((destructor)) static void on_exit_of_process(void)
+void shutdown_process(void)
 {
     PRESERVE_APP_STATE(BLOCK_WRITE_SIGNALS);
     bool saw_no_mpi = job.stage == JOB_UNSTARTED || (job.without_mpi && !PEEK(job.sessions) &&

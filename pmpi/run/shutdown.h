@@ -43,4 +43,7 @@ uint64_t failure_of_rank(uint64_t failure);
 void say_outcome(const struct outcome *outcome);
 void say_abrupt_ending(enum ending ending, int detail);
 
+/* As the process exits. */
+void shutdown_process(void);
+
 #endif

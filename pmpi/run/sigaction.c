@@ -5,8 +5,7 @@
 #include "pmpi/run/signals.h"
 
 #include "pmpi/core/data_source.h"
-
-#include <dlfcn.h>
+#include "pmpi/front/interface.h"
 
 typedef int sigaction_function(int, const struct sigaction *, struct sigaction *);
 typedef sighandler_t signal_function(int, sighandler_t);
@@ -16,7 +15,7 @@ static void *next_sigaction, *next_signal, *next_sysv_signal;
 UNCHECKED void *next_function(void **found, const char *name)
 {
     if (!*found)
-        *found = dlsym(RTLD_NEXT, name);
+        *found = mpitrace_front.next_function(name);
     return *found;
 }
 

@@ -9,7 +9,6 @@
 #include "pmpi/flush/drain.h"
 #include "pmpi/flush/flusher.h"
 #include "pmpi/flush/live.h"
-#include "pmpi/intercept/fortran.h"
 #include "pmpi/intercept/hooks.h"
 #include "pmpi/intercept/redirect.h"
 #include "pmpi/record/selection.h"
@@ -26,18 +25,6 @@
 struct job job;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
-/* Runs in every process that the library is preloaded into, so it only looks around. */
-__attribute__((constructor)) static void on_load(int argc, char **argv)
-{
-    (void)argc;
-    PRESERVE_ERRNO();
-    say_note_stderr();
-    if (!step_aside_for_other_mpi(argv)) {
-        fortran_redirect_bindings();
-        redirect_loaded_modules();
-    }
-}
-
 static void prepare_process(void)
 {
     local_ranks_mark_own();
@@ -53,13 +40,12 @@ static void prepare_to_record(void)
     recorder_prepare();
 }
 
-bool startup_before_init(void)
+void startup_before_init(void)
 {
     PRESERVE_APP_STATE(BLOCK_WRITE_SIGNALS);
-    if (step_aside_for_other_mpi(NULL))
-        return false;
     prepare_to_record();
-    return true;
+    if (job.without_mpi)
+        comms_learn_handles();
 }
 
 /* What stops a rank from recording. Of several, the largest is reported. */

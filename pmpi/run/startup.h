@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* False if the program has another MPI, to which the call must go as it is. */
-bool startup_before_init(void);
+/* Before MPI_Init, or the start of a session. */
+void startup_before_init(void);
 
 /* Collective over MPI_COMM_WORLD, as MPI_Init is, which took `init_ns`. */
 void startup_after_init(uint64_t init_ns);
@@ -34,11 +34,6 @@ bool placement_find(MPI_Comm team);
 
 /* Moves the thread to the spare CPUs, if any were found. */
 void placement_bind(pthread_t thread);
-
-/* Whether another MPI is loaded. Given the program's arguments, before it has begun, the program is
- * then started again without the preloaded library. Otherwise every call by one of MPI's names goes
- * to that MPI from now on, even our own, so the caller must make no more than the one in hand. */
-bool step_aside_for_other_mpi(char **argv);
 
 struct untraced_rank {
     int rank;

@@ -1,7 +1,6 @@
 #include "pmpi/sampling/threads.h"
 
 #include "pmpi/base/file.h"
-#include "pmpi/flush/background.h"
 #include "pmpi/run/signals.h"
 #include "pmpi/sampling/code_map.h"
 #include "pmpi/sampling/signal_state.h"
@@ -20,7 +19,6 @@ enum { SMALL_STACK_BYTES = 128 << 10 };
 enum { MAX_THREADS = 1024 };
 
 struct sampled_thread *first_sampled_thread;
-_Thread_local struct sampled_thread *this_sampled_thread;
 
 /* A signal handler may take it, having interrupted the holder or `malloc`. So it is recursive, and
  * its holder never allocates or frees. */
@@ -252,7 +250,7 @@ EXPORT UNSEEN int pthread_create(pthread_t *handle, const pthread_attr_t *attrib
     static void *next;
     create_function *create = (create_function *)next_function(&next, "pthread_create");
     /* No code may run on a new thread before ThreadSanitizer's, which is inside `routine`. */
-    bool left_alone = is_starting_background_thread() || has_thread_sanitizer();
+    bool left_alone = starting_background_thread || has_thread_sanitizer();
     struct sampled_thread *thread = left_alone ? NULL : entry_for_new_thread(attributes);
     if (!thread)
         return create(handle, attributes, routine, argument);

@@ -4,6 +4,7 @@
 #ifndef MPITRACE_SAMPLING_THREADS_H
 #define MPITRACE_SAMPLING_THREADS_H
 
+#include "pmpi/front/thread_words.h"
 #include "pmpi/sampling/account.h"
 #include "pmpi/sampling/perf.h"
 #include "pmpi/sampling/timer.h"
@@ -30,8 +31,6 @@ struct sampled_thread {
 };
 
 extern HIDDEN struct sampled_thread *first_sampled_thread;
-extern HIDDEN _Thread_local struct sampled_thread *this_sampled_thread
-    __attribute__((tls_model("initial-exec")));
 
 /* For the collector, which alone removes threads while it runs, and for the holder of the lock. */
 #define EACH_SAMPLED_THREAD(thread)                                                                \

@@ -1,6 +1,8 @@
 /* Finds OpenCoarrays' runtime inside the executable, where `caf` links it, so that its calls can
  * be charged to the user's line. */
-#include "pmpi/sites/symbols.h"
+#include "pmpi/sites/coarrays.h"
+
+#include "pmpi/loader/executable.h"
 
 #include <dlfcn.h>
 

@@ -2,7 +2,7 @@
 
 #include "pmpi/base/shared.h"
 #include "pmpi/core/recorder.h"
-#include "pmpi/sites/symbols.h"
+#include "pmpi/sites/coarrays.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -98,6 +98,8 @@ static uint64_t inspect(MPI_Comm comm, struct object_state *state, bool all)
     return inter ? hash + inspect_side(comm, state, true, all) : hash;
 }
 
+enum { KEY_OF_WORLD, KEY_OF_SELF };
+
 static struct object add(MPI_Comm comm, struct object_state state, const struct object *parent)
 {
     struct object *object = &state.object;
@@ -107,7 +109,7 @@ static struct object add(MPI_Comm comm, struct object_state state, const struct 
     objects_add(OBJECT_COMM, (uintptr_t)comm, state);
     if (object->outside || settings.mode != MODE_TRACE)
         return *object;
-    enum comm_shape shape = comm == MPI_COMM_SELF                 ? COMM_SELF
+    enum comm_shape shape = state.key == KEY_OF_SELF              ? COMM_SELF
                             : !object->inter                      ? COMM_INTRA
                             : state.leaders[0] < state.leaders[1] ? COMM_INTER_SIDE_A
                                                                   : COMM_INTER_SIDE_B;
@@ -118,12 +120,24 @@ static struct object add(MPI_Comm comm, struct object_state state, const struct 
     return *object;
 }
 
+static struct object_state predefined[2];
+
 void comms_start(int rank, int ranks)
 {
-    struct object world = {.rank = rank, .size = ranks, .peers = ranks};
-    struct object self = {.size = 1, .peers = 1};
-    add(MPI_COMM_WORLD, (struct object_state){.object = world, .key = 0}, NULL);
-    add(MPI_COMM_SELF, (struct object_state){.object = self, .key = 1, .leaders = {rank}}, NULL);
+    predefined[KEY_OF_WORLD] = (struct object_state){
+        .object = {.rank = rank, .size = ranks, .peers = ranks}, .key = KEY_OF_WORLD};
+    predefined[KEY_OF_SELF] = (struct object_state){
+        .object = {.size = 1, .peers = 1}, .key = KEY_OF_SELF, .leaders = {rank}};
+    predefined[KEY_OF_WORLD].object = add(MPI_COMM_WORLD, predefined[KEY_OF_WORLD], NULL);
+    predefined[KEY_OF_SELF].object = add(MPI_COMM_SELF, predefined[KEY_OF_SELF], NULL);
+}
+
+void comms_learn_handles(void)
+{
+    if (objects_state(OBJECT_COMM, (uintptr_t)MPI_COMM_WORLD).object.known)
+        return;
+    objects_add(OBJECT_COMM, (uintptr_t)MPI_COMM_WORLD, predefined[KEY_OF_WORLD]);
+    objects_add(OBJECT_COMM, (uintptr_t)MPI_COMM_SELF, predefined[KEY_OF_SELF]);
 }
 
 struct parent comms_next_child(MPI_Comm comm, enum object_kind kind)

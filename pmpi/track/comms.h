@@ -20,6 +20,9 @@ struct parent {
 /* Defines MPI_COMM_WORLD and MPI_COMM_SELF, which a run on sessions alone never uses. */
 void comms_start(int rank, int ranks);
 
+/* If that ran before MPI was loaded: Open MPI's handles are addresses, and were null. */
+void comms_learn_handles(void);
+
 /* Keeps `group` until it is dropped. `owner` is a session's handle, or 0 for MPI_Init. */
 void comms_add_world(uintptr_t owner, MPI_Group group);
 void comms_drop_world(uintptr_t owner);

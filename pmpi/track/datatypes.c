@@ -28,12 +28,15 @@ static bool is_predefined(MPI_Datatype type)
     int combiner = MPI_UNDEFINED;
 #if MPI_VERSION >= 4
     /* The older form raises an error on a type that was made with large counts. */
-    MPI_Count integers, addresses, counts, types;
-    PMPI_Type_get_envelope_c(type, &integers, &addresses, &counts, &types, &combiner);
-#else
+    __typeof__(PMPI_Type_get_envelope_c) *get_envelope = PMPI_Type_get_envelope_c;
+    MPI_Count large[4];
+    if (get_envelope) { /* an older MPI of the family lacks it */
+        get_envelope(type, &large[0], &large[1], &large[2], &large[3], &combiner);
+        return combiner == MPI_COMBINER_NAMED;
+    }
+#endif
     int integers, addresses, types;
     PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-#endif
     return combiner == MPI_COMBINER_NAMED;
 }
 

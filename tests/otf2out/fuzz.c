@@ -65,7 +65,7 @@ bool fuzz_one(const uint8_t *data, size_t size)
     VECTOR_FREE(&journal);
 
     struct conversion_result result;
-    bool converted = convert_directory(directory.text, MPI_COMM_NULL, true, &result);
+    bool converted = convert_directory(directory.text, NULL, true, &result);
     require(converted == !result.error[0], "an error has a message");
     require(!strstr(result.error, "libotf2"), result.error);
     path = path_join(directory.text, ARCHIVE_NAME ".otf2", &failure);

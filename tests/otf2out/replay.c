@@ -3,6 +3,7 @@
  *
  *     replay SOURCE-DIR DIR PIECE-BYTES WRITERS [DIR-OF-JOURNALS]
  */
+#include "otf2out/common/exchange.h"
 #include "otf2out/convert.h"
 #include "otf2out/output/folder.h"
 
@@ -41,11 +42,12 @@ static struct converter *grow(FILE *source, const char *path, const char *direct
 int main(int argc, char **argv)
 {
     int rank = 0;
-    MPI_Comm team = MPI_COMM_NULL;
+    struct peers world, *team = NULL;
     if (getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_RANK")) {
         MPI_Init(&argc, &argv);
-        team = MPI_COMM_WORLD;
-        MPI_Comm_rank(team, &rank);
+        world = exchange_peers(MPI_COMM_WORLD);
+        team = &world;
+        rank = world.rank;
     }
     OTF2_Error_RegisterCallback(own_handler, NULL);
     struct failure failure = {0};
@@ -67,7 +69,7 @@ int main(int argc, char **argv)
     if (rank == 0)
         printf("%d %" PRIu64 " %" PRIu64 " %s%s", succeeded, early_bytes, result.bytes,
                result.error, result.losses);
-    if (team != MPI_COMM_NULL)
+    if (team)
         MPI_Finalize();
     return 0;
 }

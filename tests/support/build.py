@@ -42,6 +42,7 @@ class Build:
         self.directory = directory
         self.scratch = scratch
         self.library = directory / ".libs/libmpitrace.so"
+        self.back_end = directory / ".libs/libmpitrace-mpi.so"
         self.stats = directory / "mpitrace-stats"
         self.recover = directory / "mpitrace-recover"
 

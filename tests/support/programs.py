@@ -77,4 +77,4 @@ class Programs:
     @functools.cached_property
     def sanitizer_runtime(self):
         """A sanitized library can be preloaded only behind its runtime."""
-        return re.findall(r"lib[at]san\.so\S* => (\S+)", output_of("ldd", self.build.library))
+        return re.findall(r"lib[at]san\.so\S* => (\S+)", output_of("ldd", self.build.back_end))

@@ -18,7 +18,7 @@ static atomic_long granted;
 static int find_code(struct dl_phdr_info *module, size_t bytes, void *state)
 {
     (void)bytes, (void)state;
-    for (int i = 0; strstr(module->dlpi_name, "libmpitrace") && i < module->dlpi_phnum; i++) {
+    for (int i = 0; strstr(module->dlpi_name, "libmpitrace-mpi") && i < module->dlpi_phnum; i++) {
         if (module->dlpi_phdr[i].p_flags & PF_X) {
             code_start = module->dlpi_addr + module->dlpi_phdr[i].p_vaddr;
             code_end = code_start + module->dlpi_phdr[i].p_memsz;
@@ -31,11 +31,12 @@ __attribute__((constructor)) static void start(void)
 {
     const char *count = getenv("GRANTED_ALLOCATIONS");
     granted = count ? strtol(count, NULL, 10) : 0;
-    dl_iterate_phdr(find_code, NULL);
 }
 
 static int refused(void *caller)
 {
+    if (!code_end) /* the back end is loaded after us */
+        dl_iterate_phdr(find_code, NULL);
     if ((uintptr_t)caller < code_start || (uintptr_t)caller >= code_end || granted-- > 0)
         return 0;
     errno = ENOMEM;

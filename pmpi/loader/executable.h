@@ -1,9 +1,9 @@
 /* The executable's own symbol table, which unlike the dynamic one is only in its file. Any thread;
  * never in the hot path. */
-#ifndef MPITRACE_SITES_SYMBOLS_H
-#define MPITRACE_SITES_SYMBOLS_H
+#ifndef MPITRACE_LOADER_EXECUTABLE_H
+#define MPITRACE_LOADER_EXECUTABLE_H
 
-#include "pmpi/sites/modules.h"
+#include <stdint.h>
 
 struct symbol {
     const char *name;
@@ -13,12 +13,5 @@ struct symbol {
 
 /* Calls `callback` with each function that the executable defines. A stripped one has none. */
 void executable_each_function(void (*callback)(const struct symbol *, void *), void *context);
-
-struct code_range {
-    uintptr_t start, end;
-};
-
-/* Empty if the executable has no OpenCoarrays runtime, or no symbols. */
-struct code_range coarray_runtime_in(const struct module *executable);
 
 #endif
