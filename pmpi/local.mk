@@ -10,6 +10,7 @@ libmpitrace_la_SOURCES = $(loader_sources) \
     otf2out/common/back_ends.c \
     otf2out/common/descriptor.c \
     otf2out/common/launcher.c \
+    otf2out/common/notes.c \
     pmpi/front/choice.c \
     pmpi/front/dlsym.c \
     pmpi/front/front.c \

@@ -1,6 +1,7 @@
 #include "pmpi/front/untraced.h"
 
 #include "otf2out/common/launcher.h"
+#include "otf2out/common/notes.h"
 #include "pmpi/base/shared.h"
 #include "pmpi/front/choice.h"
 #include "pmpi/front/interface.h"
@@ -44,8 +45,10 @@ static void write_line(const char *opening, const char *text)
 
 static void explain(const char *reason)
 {
-    if (!__atomic_exchange_n(&explained, true, __ATOMIC_RELAXED) && launcher_says_first_rank())
-        write_line("the program runs untraced: ", reason);
+    if (__atomic_exchange_n(&explained, true, __ATOMIC_RELAXED) || !launcher_says_first_rank())
+        return;
+    write_line("the program runs untraced: ", reason);
+    note_leave(NOTE_UNTRACED, reason);
 }
 
 void untraced_explain_start(const struct definer *next)

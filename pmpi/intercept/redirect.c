@@ -1,6 +1,7 @@
 #include "pmpi/intercept/redirect.h"
 
 #include "otf2out/common/launcher.h"
+#include "otf2out/common/notes.h"
 #include "otf2out/format/routines.h"
 #include "pmpi/base/say.h"
 #include "pmpi/core/routine.h"
@@ -167,7 +168,9 @@ bool redirect_explain_unseen_mpi(void)
     if (loading.process != getpid() || loading.shuns_tracers || !launcher_says_first_rank())
         return false;
     const char *reason = reason_for_unseen_mpi();
-    if (reason)
-        say("no MPI call was recorded: %s", reason);
-    return reason || mpitrace_front.explain_untraced_mpi();
+    if (!reason)
+        return mpitrace_front.explain_untraced_mpi();
+    say("no MPI call was recorded: %s", reason);
+    note_leave(NOTE_UNTRACED, reason);
+    return true;
 }

@@ -12,19 +12,19 @@ def test_every_routine_is_wrapped_or_documented(build, programs):
     exceptions = re.findall(r"`([^`]+)`", section)
     assert len(programs.routines) > 400
     assert not any(fnmatch.fnmatchcase("MPI_Send", pattern) for pattern in exceptions)
-    assert [name for name in sorted(programs.routines - symbols_of(build.library))
+    assert [name for name in sorted(programs.routines - symbols_of(build.back_end))
             if not any(fnmatch.fnmatchcase(name, pattern) for pattern in exceptions)] == []
 
 
 def test_only_entry_points_are_exported(build):
     names = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", build.library)
-    allowed = ("mpix?_|mpitrace_phase_|(dlclose|sigaction|signal|__sysv_signal|ompt_start_tool|"
+    allowed = ("mpix?_|mpitrace_|(dlsym|dlclose|sigaction|signal|__sysv_signal|ompt_start_tool|"
                "pthread_create|pthread_sigmask|sigprocmask|sigaltstack|sched_yield)$")
     assert [name for name in names.split() if not re.match(allowed, name, re.I)] == []
 
 
 def test_c_programs_need_no_fortran_library(build):
-    assert not re.search("fortran|mpifh|usempi|fort\\.", output_of("ldd", build.library))
+    assert not re.search("fortran|mpifh|usempi|fort\\.", output_of("ldd", build.back_end))
 
 
 def test_installed_library_links_through_pkg_config(job, programs):

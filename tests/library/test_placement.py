@@ -72,5 +72,5 @@ def test_hardware_is_the_nodes_own_whatever_hwloc_is_told(job):
 
 def test_library_brings_no_hwloc_into_the_process(job):
     """One that it linked would take the calls meant for the version that MPI was built with."""
-    needed = output_of("objdump", "-p", job.build.library)
+    needed = output_of("objdump", "-p", job.build.back_end)
     assert "NEEDED" in needed and "hwloc" not in needed

@@ -21,7 +21,8 @@ def only_line(result):
     return line
 
 
-@pytest.mark.parametrize("own", ["OWN_INIT", "OWN_FINALIZE", "OWN_BARRIER", "LOOKED_UP_FINALIZE"])
+@pytest.mark.parametrize("own", ["OWN_INIT", "OWN_FINALIZE", "OWN_BARRIER", "HIDDEN_BARRIER",
+                                 "LOOKED_UP_FINALIZE"])
 def test_program_with_a_routine_of_its_own(job, programs, own):
     check_whole(job, job.trace(2, [programs.compile(BARRIERS, f"-D{own}", "-ldl")]))
     assert job.result.stdout.count("own") == 20 * (own == "OWN_BARRIER")
@@ -49,13 +50,13 @@ def test_mpi_in_front_of_the_library(job, programs):
 
 
 def test_routine_that_cannot_be_followed_is_named(job, programs):
-    warning, _ = messages_of(job.run(2, [programs.compile(BARRIERS, "-DHIDDEN_BARRIER", "-ldl")]))
+    warning, _ = messages_of(job.run(2, [programs.compile(BARRIERS, "-DREPLACED_BARRIER")]))
     assert "calls may be missing: barriers has its own MPI_Barrier" in warning
 
 
-def test_mpi_reached_through_dlsym(job, programs):
-    program = programs.compile("routes/by_handle.c", "-ldl", compiler="cc")
-    assert "dlsym" in only_line(job.run(2, [program, programs.libmpi]))
+def test_mpi_reached_through_its_profiling_names(job, programs):
+    program = programs.compile("routes/by_handle.c", '-DP="P"', "-ldl", compiler="cc")
+    assert "PMPI names" in only_line(job.run(2, [program, programs.libmpi]))
 
 
 def test_static_mpi(job, programs):
@@ -138,8 +139,8 @@ def test_rank_without_the_library_on_another_node(job, programs):
     assert "ranks did not answer in MPI_Init, so they lack libmpitrace" in only_line(result)
 
 
-def test_one_program_of_two_reaches_mpi_through_dlsym(job, programs):
-    by_handle = programs.compile("routes/by_handle.c", "-ldl", compiler="cc")
+def test_one_program_of_two_goes_past_the_library(job, programs):
+    by_handle = programs.compile("routes/by_handle.c", '-DP="P"', "-ldl", compiler="cc")
     instead = ["sh", "-c", 'exec "$0" stay "$1"', by_handle, programs.libmpi]
     result = job.attempt(2, [programs.compile(BARRIERS)], START_TIMEOUT="1s", prefixes={1: instead})
     assert result.returncode != 0 and "or reach MPI past it" in only_line(result)

@@ -227,10 +227,17 @@ def test_ranks_that_never_start_mpi_leave_no_archives(job):
     assert "MPI_Init" in notice and list(job.folder.iterdir()) == []
 
 
+def with_late_mpi(job):
+    job.environment["LIBMPI"] = str(job.programs.libmpi)
+    headers = [word for word in output_of(job.build.settings["mpicc"], "-show").split()
+               if word.startswith(("-I", "-D"))]
+    return job.programs.compile("openmp/late_mpi.c", "-fopenmp", *headers, "-ldl", compiler="clang")
+
+
 @pytest.mark.mpi
 @pytest.mark.parametrize("ranks, recorded", [(1, 2), (2, 1)])
 def test_mpi_that_is_loaded_after_the_first_region(job, ranks, recorded):
-    archive = job.trace(ranks, [job.compile("clang", "late_mpi.c", mpi=True)])
+    archive = job.trace(ranks, [with_late_mpi(job)])
     for rank in range(ranks):
         assert len(regions(archive, rank, 0)) == recorded
         assert archive.counts(rank) == {"MPI_Init": 1, "MPI_Barrier": 1, "MPI_Finalize": 1}
@@ -239,5 +246,5 @@ def test_mpi_that_is_loaded_after_the_first_region(job, ranks, recorded):
 @pytest.mark.mpi
 def test_an_unknown_launcher_costs_the_trace_but_not_the_run(job):
     hidden = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"]
-    result = job.run(2, [job.compile("clang", "late_mpi.c", mpi=True), *hidden])
+    result = job.run(2, [with_late_mpi(job), *hidden])
     assert sum("MPI is not recorded" in line for line in messages_of(result)) == 1

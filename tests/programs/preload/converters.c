@@ -8,5 +8,9 @@ int OTF2_Archive_OpenEvtFiles(void *archive);
 int OTF2_Archive_OpenEvtFiles(void *archive)
 {
     printf("%d\n", getpid());
-    return ((int (*)(void *))dlsym(RTLD_NEXT, __func__))(archive);
+    Dl_info back_end; /* which has libotf2 to itself */
+    dladdr(__builtin_return_address(0), &back_end);
+    void *next =
+        dlsym(RTLD_NEXT, __func__) ?: dlsym(dlopen(back_end.dli_fname, RTLD_LAZY), __func__);
+    return ((int (*)(void *))next)(archive);
 }

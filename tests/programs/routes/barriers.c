@@ -41,6 +41,13 @@ int MPI_Barrier(MPI_Comm comm)
 }
 #endif
 
+#ifdef REPLACED_BARRIER
+int MPI_Barrier(MPI_Comm comm)
+{
+    return PMPI_Bcast(&(int){0}, 1, MPI_INT, 0, comm);
+}
+#endif
+
 #ifdef LOOKED_UP_FINALIZE
 #include <dlfcn.h>
 #define MPI_Finalize ((int (*)(void))dlsym(RTLD_DEFAULT, "PMPI_Finalize"))
@@ -52,7 +59,7 @@ int main(int argc, char **argv)
     int one = 1, sum;
     MPI_Init(&argc, &argv);
     for (int i = 0; i < 10; i++)
-        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Barrier(MPI_COMM_WORLD); /* [barrier] */
     MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     MPI_Finalize();
     printf("sum %d\n", sum);
