@@ -10,7 +10,19 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
+
+/* The link that the launcher was started by gives the process its name, which ps and pkill go by.
+ */
+static char *path_as_started(char *real_path)
+{
+    char *started = (char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    char real[PATH_MAX];
+    bool same =
+        started && strchr(started, '/') && realpath(started, real) && strcmp(real, real_path) == 0;
+    return same ? started : real_path;
+}
 
 /* Returns if the command has ended, or is not to be seen from this host. */
 static void have_prepared(const char *notes, char *launcher, int argc, char **argv)
@@ -47,7 +59,7 @@ __attribute__((constructor)) static void look_out(int argc, char **argv)
     if (getenv(PREPARED_VARIABLE))
         unsetenv(PREPARED_VARIABLE);
     else if (launcher_family_of(program) != NO_LAUNCHER && argc > 0)
-        have_prepared(notes, program, argc, argv);
+        have_prepared(notes, path_as_started(program), argc, argv);
     else if (launcher_says_first_rank() && dl_iterate_phdr(is_mpi, NULL))
         note_leave(NOTE_HAS_MPI, program);
 }

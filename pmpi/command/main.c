@@ -103,7 +103,8 @@ static noreturn void prepare_launcher(const char *file, char **argv)
     struct words line = words_of(argv), programs = launch_line_programs(&line);
     FOR_EACH (program, programs.at, programs.count)
         note_leave(NOTE_LAUNCHED, *program);
-    prepare(&line, launcher_family_of(file));
+    char real[PATH_MAX];
+    prepare(&line, launcher_family_of(realpath(file, real) ? real : file));
     set_variable(PREPARED_VARIABLE, "1");
     become(file, line.at);
 }

@@ -46,7 +46,9 @@ def launch(shell, stand_in, line, **variables):
     """The arguments and variables that a launcher gets when a script starts it."""
     name, _, arguments = line.partition(" ")
     shutil.copy(stand_in, shell.folder / name)
-    output = shell.trace("sh", "-c", f"./{name} {arguments}; true", **variables).stdout
+    (shell.folder / "link").unlink(missing_ok=True)
+    (shell.folder / "link").symlink_to(name)
+    output = shell.trace("sh", "-c", f"./link {arguments}; true", **variables).stdout
     output = output.replace(f"{shell.preload('')}{shell.library}", "OURS")
     output = output.replace(shell.library, "OURS").replace(str(shell.mpitrace), "AGENT")
     items = [item.split(" ", 1) for item in output.split("\0")[:-1]]
@@ -79,6 +81,7 @@ def test_launcher_options_that_are_in_the_way(shell, stand_in, line, mended):
 def test_launcher_variables(shell, stand_in):
     variables = launch(shell, stand_in, "srun true", SLURM_EXPORT_ENV="NONE")[1]
     assert variables["SLURM_EXPORT_ENV"] == "LD_PRELOAD,MPITRACE_NOTES"
+    assert variables["process name"] == "link"
     assert "LAUNCHER_PREPARED_BY_MPITRACE" not in variables
     variables = launch(shell, stand_in, "jsrun true", OMPI_LD_PRELOAD_PREPEND="a.so")[1]
     assert variables["OMPI_LD_PRELOAD_PREPEND"] == "OURS:a.so"

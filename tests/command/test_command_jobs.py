@@ -55,6 +55,16 @@ def test_input_output_and_status_pass_and_the_report_is_of_this_run(build, shell
     validate(shell.folder / "out-2/trace.otf2")
 
 
+def test_run_of_another_job_in_the_same_directory_is_not_reported(shell, app):
+    waiting = shell.start(shell.mpitrace, "--dir", "out", "sh", "-c", "echo; read line")
+    waiting.stdout.readline()
+    other = shell.start(shell.mpitrace, "--dir", "out", "--no-report", app)
+    assert not re.search("1 rank", other.communicate()[1])
+    assert (shell.folder / "out/trace.otf2").exists()
+    result = shell.finish(waiting, "go\n")
+    assert result.stderr.startswith("mpitrace: nothing was traced") and not reports_in(result)
+
+
 def test_script_gets_preloads_and_settings_to_another_host(build, shell, app):
     """The launcher reads an app file, and has an option of the user's that is in the way."""
     host = "--host 127.0.0.2:2" if build.flavour == "openmpi" else ""
@@ -77,12 +87,14 @@ def test_inside_a_launcher_there_is_one_report(build, shell, app):
     assert reports_in(result) == ["here: 2 ranks"] and len(messages_of(result)) == 1
 
 
-def test_crash_without_a_launcher_is_recovered_and_passed_on(build, shell, app):
-    result = shell.trace("--dir", "out", app, "crash", MPITRACE_KEEP_JOURNAL="on")
+def test_each_run_is_reported_and_a_crash_is_recovered_and_passed_on(build, shell, app):
+    script = f"{app}; exec {app} crash"
+    result = shell.trace("--dir", "out", "sh", "-c", script, MPITRACE_KEEP_JOURNAL="on")
     assert result.returncode == -signal.SIGABRT
-    assert reports_in(result) == ["ranks: 1 rank"] and len(ranks_in(result)) == 1
-    validate(shell.folder / "out/trace.otf2")
-    assert (shell.folder / "out/journal/rank-0.journal").exists()
+    assert reports_in(result) == ["ranks: 1 rank"] * 2 and len(ranks_in(result)) == 2
+    assert re.findall("recovering (.*)", result.stderr) == ["out-2"]
+    validate(shell.folder / "out-2/trace.otf2")
+    assert (shell.folder / "out-2/journal/rank-0.journal").exists()
 
 
 def test_time_limit_ends_with_the_report(build, shell, app):

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static void show_signals(void)
@@ -20,6 +21,9 @@ int main(int argc, char **argv)
         show_signals();
         return 0;
     }
+    char name[16];
+    prctl(PR_GET_NAME, name);
+    printf("variable process name=%s%c", name, 0);
     for (int i = 1; i < argc; i++)
         printf("argument %s%c", argv[i], 0);
     for (char **variable = environ; *variable; variable++)
