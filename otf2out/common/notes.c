@@ -24,8 +24,10 @@ bool note_leave(enum note_kind kind, const char *text)
     PRESERVE_ERRNO();
     const char *folder = secure_getenv(NOTES_VARIABLE);
     char path[PATH_MAX], letter = (char)kind;
+    int subject = kind == NOTE_CONVERTED ? NOTE_STARTED : (int)kind;
     if (!folder || *folder != '/' ||
-        snprintf(path, sizeof path, "%s/%016" PRIx64, folder, fnv_hash(text)) >= PATH_MAX)
+        snprintf(path, sizeof path, "%s/%c%016" PRIx64, folder, subject, fnv_hash(text)) >=
+            PATH_MAX)
         return false;
     int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (fd < 0)

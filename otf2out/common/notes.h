@@ -17,7 +17,8 @@ enum note_kind {
     NOTE_LAUNCHED = 'l',  /* a launcher's command line names this program */
 };
 
-/* Replaces any note of the same text. False if no command is listening. */
+/* Replaces an equal note, and a directory keeps only its latest. False if no command is listening.
+ */
 bool note_leave(enum note_kind kind, const char *text);
 
 #endif

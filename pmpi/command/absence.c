@@ -67,15 +67,24 @@ static const char *first_with(enum linkage linkage, const struct words *programs
     return NULL;
 }
 
+static bool was_reached(const struct notes *notes, const char *program)
+{
+    FOR_EACH (note, notes->at, notes->count)
+        if (note->kind == NOTE_HAS_MPI && strcmp(note->text, program) == 0)
+            return true;
+    return false;
+}
+
 void explain_absence(const struct notes *notes, const struct words *line, bool failed)
 {
     struct words programs = launch_line_programs(line), reached = {0};
-    FOR_EACH (note, notes->at, notes->count) {
-        if (note->kind == NOTE_HAS_MPI)
-            words_add(&reached, note->text);
+    FOR_EACH (note, notes->at, notes->count)
         if (note->kind == NOTE_LAUNCHED && !words_have(&programs, note->text))
             words_add(&programs, note->text);
-    }
+    /* Only these are to blame: a launcher's own helpers may load MPI too. */
+    FOR_EACH (program, programs.at, programs.count)
+        if (was_reached(notes, *program))
+            words_add(&reached, *program);
     /* Then no note can have come from rank 0. */
     const char *elsewhere =
         first_note(notes, NOTE_LAUNCHED)
@@ -89,10 +98,12 @@ void explain_absence(const struct notes *notes, const struct words *line, bool f
     else if ((text = first_with(SHARED_MPI, &reached)))
         tell(NOTHING "%s %s", text,
              failed ? "ended before it got through MPI_Init" : "never called MPI_Init");
-    else if ((text = first_with(SHARED_MPI, &programs)))
-        tell(NOTHING "%s %sran without libmpitrace%s; if a script or container resets LD_PRELOAD, "
+    else if ((text = first_with(SHARED_MPI, &programs)) && failed)
+        tell(NOTHING "%s did not start, or ran without libmpitrace%s", text, elsewhere);
+    else if (text)
+        tell(NOTHING "%s ran without libmpitrace%s; if a script or container resets LD_PRELOAD, "
                      "put mpitrace inside it",
-             text, failed ? "did not start, or " : "", elsewhere);
+             text, elsewhere);
     else
         tell(NOTHING "no process with libmpitrace in its LD_PRELOAD called MPI_Init%s", elsewhere);
 }

@@ -15,6 +15,12 @@ void set_variable(const char *name, const char *value)
         FAIL(EXIT_CANNOT_TRACE, "cannot set %s: %s", name, strerror(errno));
 }
 
+bool is_about_variable(const char *word, const char *name)
+{
+    const char *rest = after_prefix(word, name);
+    return rest && (!*rest || *rest == '=');
+}
+
 struct words variables_named(const char *prefix)
 {
     struct words names = {0};

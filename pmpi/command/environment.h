@@ -9,6 +9,9 @@
 
 void set_variable(const char *name, const char *value);
 
+/* Whether `word` is NAME or NAME=VALUE. */
+bool is_about_variable(const char *word, const char *name);
+
 /* The names of all variables that begin with `prefix`. */
 struct words variables_named(const char *prefix);
 

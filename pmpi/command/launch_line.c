@@ -1,13 +1,17 @@
 #include "pmpi/command/launch_line.h"
 
 #include "otf2out/common/macros.h"
+#include "otf2out/common/notes.h"
 #include "pmpi/command/environment.h"
 #include "pmpi/command/installation.h"
 #include "pmpi/command/open_mpi.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* Adds the library if the word is LD_PRELOAD=... */
 static char *mended_assignment(const char *word)
@@ -30,7 +34,7 @@ static void mend_env_commands(struct words *line)
 /* `options` set a variable, as OPTION NAME=VALUE or OPTION=NAME=VALUE. */
 static void mend_options(struct words *line, const char *options)
 {
-    for (size_t i = 1; i < line->count; i++) {
+    for (size_t i = 0; i < line->count; i++) {
         char *value = formatted("%s", line->at[i]);
         const char *option = strsep(&value, "=");
         if (!is_one_of(option, options))
@@ -53,34 +57,62 @@ static bool has_one_of(const struct words *line, const char *options)
 /* Whether the line gives the variable a value after one of `options`. */
 static bool sets_variable(const struct words *line, const char *options, const char *name)
 {
-    for (size_t i = 1; i + 1 < line->count; i++) {
-        const char *rest = after_prefix(line->at[i + 1], name);
-        if (rest && (!*rest || *rest == '=') && is_one_of(line->at[i], options))
+    for (size_t i = 1; i + 1 < line->count; i++)
+        if (is_about_variable(line->at[i + 1], name) && is_one_of(line->at[i], options))
             return true;
-    }
     return false;
+}
+
+#define HYDRA_GLOBAL "-genv|--genv"
+#define HYDRA_SETTERS HYDRA_GLOBAL "|-env|--env"
+
+static void mend_hydra_options(struct words *line)
+{
+    mend_options(line, HYDRA_SETTERS);
+    for (size_t i = 0; i + 2 < line->count; i++)
+        if (is_one_of(line->at[i], HYDRA_SETTERS) && strcmp(line->at[i + 1], "LD_PRELOAD") == 0)
+            line->at[i + 2] = (char *)preload_with_library(line->at[i + 2]);
+}
+
+/* The path of a mended copy, if the file sets LD_PRELOAD. A pipe is left unread, for Hydra. */
+static char *mended_config_file(char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return path;
+    char *text = allocate((size_t)status.st_size + 1);
+    bool sets_preload = fread(text, 1, (size_t)status.st_size, file) && strstr(text, "LD_PRELOAD");
+    (void)fclose(file);
+    char *copy = formatted("%s/config-%ld", getenv(NOTES_VARIABLE), (long)getpid());
+    if (!sets_preload || !(file = fopen(copy, "we")))
+        return path;
+    (void)fputs("#\n", file); /* which no note begins with */
+    for (const char *entry; (entry = strsep(&text, "\n"));) {
+        struct words words = words_split(entry, " \t");
+        mend_env_commands(&words);
+        mend_hydra_options(&words);
+        fprintf(file, "%s\n", strstr(entry, "LD_PRELOAD") ? words_join(&words, " ") : entry);
+    }
+    return fclose(file) == 0 ? copy : path;
 }
 
 /* Hydra passes the whole environment on, unless an option, a variable or a file of defaults says
  * otherwise. What -genv names arrives in any case. */
 static void prepare_hydra(struct words *line)
 {
-#define GLOBAL_OPTIONS "-genv|--genv"
-#define OPTIONS GLOBAL_OPTIONS "|-env|--env"
-    mend_options(line, OPTIONS);
-    for (size_t i = 1; i + 2 < line->count; i++)
-        if (is_one_of(line->at[i], OPTIONS) && strcmp(line->at[i + 1], "LD_PRELOAD") == 0)
-            line->at[i + 2] = (char *)preload_with_library(line->at[i + 2]);
+    mend_hydra_options(line);
+    for (size_t i = 1; i + 1 < line->count; i++)
+        if (is_one_of(line->at[i], "-configfile|--configfile"))
+            line->at[i + 1] = mended_config_file(line->at[i + 1]);
     struct words names = environment_for_ranks();
     FOR_EACH (name, names.at, names.count) {
-        if (sets_variable(line, GLOBAL_OPTIONS, *name))
+        if (sets_variable(line, HYDRA_GLOBAL, *name))
             continue;
         words_insert(line, 1, getenv(*name));
         words_insert(line, 1, *name);
         words_insert(line, 1, "-genv");
     }
-#undef OPTIONS
-#undef GLOBAL_OPTIONS
 }
 
 /* ALL, NONE, or a list of names and assignments that may begin with ALL. */

@@ -32,12 +32,12 @@ static inline enum launcher_family launcher_family_of(const char *real_path)
     static const struct {
         char name[16];
         enum launcher_family family;
-    } known[] = {{"orterun", LAUNCHER_OPEN_MPI}, {"prte", LAUNCHER_OPEN_MPI},
-                 {"prterun", LAUNCHER_OPEN_MPI}, {"mpiexec.hydra", LAUNCHER_HYDRA},
-                 {"srun", LAUNCHER_SRUN},        {"mpirun_rsh", LAUNCHER_MPIRUN_RSH},
-                 {"jsrun", LAUNCHER_JSRUN},      {"aprun", LAUNCHER_APRUN},
-                 {"mpiexec", LAUNCHER_OTHER},    {"mpirun", LAUNCHER_OTHER},
-                 {"flux", LAUNCHER_OTHER}};
+    } known[] = {{"orterun", LAUNCHER_OPEN_MPI},      {"prte", LAUNCHER_OPEN_MPI},
+                 {"prterun", LAUNCHER_OPEN_MPI},      {"prun", LAUNCHER_OPEN_MPI},
+                 {"mpiexec.hydra", LAUNCHER_HYDRA},   {"srun", LAUNCHER_SRUN},
+                 {"mpirun_rsh", LAUNCHER_MPIRUN_RSH}, {"jsrun", LAUNCHER_JSRUN},
+                 {"aprun", LAUNCHER_APRUN},           {"mpiexec", LAUNCHER_OTHER},
+                 {"mpirun", LAUNCHER_OTHER},          {"flux", LAUNCHER_OTHER}};
     const char *slash = strrchr(real_path, '/');
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strcmp(slash ? slash + 1 : real_path, known[i].name) == 0)

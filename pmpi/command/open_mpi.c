@@ -42,23 +42,42 @@ void open_mpi_send_environment(void)
         set_variable(agents[i], with_our_agent(getenv(agents[i])));
 }
 
+/* Whether the options from `position` to the next program's have an -x for it. */
+static bool is_exported(const struct words *line, size_t position, const char *name)
+{
+    for (size_t i = position; i + 1 < line->count && strcmp(line->at[i], ":") != 0; i++)
+        if (strcmp(line->at[i], "-x") == 0 && is_about_variable(line->at[i + 1], name))
+            return true;
+    return false;
+}
+
+static void export_at(struct words *line, size_t position, const struct words *names)
+{
+    FOR_EACH (name, names->at, names->count) {
+        if (is_exported(line, position, *name))
+            continue;
+        words_insert(line, position, *name);
+        words_insert(line, position, "-x");
+    }
+}
+
 static void export_for_each_program(struct words *line)
 {
+    const char *variable = "OMPI_MCA_mca_base_env_list", *list = getenv(variable);
     struct words names = environment_for_ranks();
-    const char *list = getenv("OMPI_MCA_mca_base_env_list");
-    if (list) {
-        set_variable("OMPI_MCA_mca_base_env_list",
-                     formatted("%s;%s", words_join(&names, ";"), list));
-        return;
-    }
-    if (words_have(line, "mca_base_env_list"))
+    if (list)
+        set_variable(variable, formatted("%s;%s", words_join(&names, ";"), list));
+    if (list || words_have(line, "mca_base_env_list"))
         return;
     for (size_t i = line->count; i-- > 0;)
         if (i == 0 || strcmp(line->at[i], ":") == 0)
-            FOR_EACH (name, names.at, names.count) {
-                words_insert(line, i + 1, *name);
-                words_insert(line, i + 1, "-x");
-            }
+            export_at(line, i + 1, &names);
+}
+
+/* Unless mpirun has started it, it forwards nothing unasked. But its -x serves the whole job. */
+static bool is_plain_prrte(const struct words *line)
+{
+    return is_one_of(basename(*line->at), "prterun|prun") && !getenv("PRTE_MCA_schizo_proxy");
 }
 
 void open_mpi_prepare_line(struct words *line)
@@ -70,12 +89,17 @@ void open_mpi_prepare_line(struct words *line)
     for (size_t i = 1; i + 1 < line->count; i++)
         if (is_one_of(line->at[i], "orte_fork_agent|odls_base_exec_agent|--exec-agent"))
             line->at[i + 1] = (char *)with_our_agent(line->at[i + 1]);
+    if (is_plain_prrte(line)) {
+        struct words names = environment_for_ranks();
+        words_add(&names, SENT_PRELOAD);
+        export_at(line, 1, &names);
+    }
 }
 
 bool open_mpi_receive_environment(void)
 {
     const char *sent = getenv(SENT_PRELOAD), *own = getenv("LD_PRELOAD");
-    if (!sent || !getenv("OMPI_COMM_WORLD_RANK"))
+    if (!sent || !(getenv("OMPI_COMM_WORLD_RANK") || getenv("PMIX_RANK")))
         return false;
     /* What the rank has already is from the user's -x, or from this host's start-up files. */
     struct words settings = variables_named(SENT SETTING_PREFIX);

@@ -69,6 +69,8 @@ def launch(shell, stand_in, line, **variables):
      "-env LD_PRELOAD=OURS:b.so true"),
     ("orterun -x LD_PRELOAD='libasan.so.8 a.so' --mca orte_fork_agent nice true",
      "-x LD_PRELOAD=libasan.so.8:OURS:a.so --mca orte_fork_agent 'AGENT nice' true"),
+    ("prun -x LD_PRELOAD=a.so true",
+     "-x OMPI_PRELOAD_FOR_MPITRACE -x MPITRACE_NOTES -x LD_PRELOAD=OURS:a.so true"),
     ("mpirun_rsh -np 1 host LD_PRELOAD=a.so true", "-export -np 1 host LD_PRELOAD=OURS:a.so true"),
     ("aprun -e LD_PRELOAD=a.so true", "-e LD_PRELOAD=OURS:a.so true"),
     ("mpiexec --envnone true", "--env MPITRACE_NOTES=NOTES --env LD_PRELOAD=OURS --envnone true"),

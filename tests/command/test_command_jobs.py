@@ -67,8 +67,9 @@ def test_run_of_another_job_in_the_same_directory_is_not_reported(shell, app):
 
 def test_script_gets_preloads_and_settings_to_another_host(build, shell, app):
     """The launcher reads an app file, and has an option of the user's that is in the way."""
-    host = "--host 127.0.0.2:2" if build.flavour == "openmpi" else ""
-    (shell.folder / "apps").write_text(f"{host} -np 2 {app}\n")
+    own = {"openmpi": "--host 127.0.0.2:2",
+           "mpich": f"-env LD_PRELOAD {shell.preload('libz.so.1')}"}[build.flavour]
+    (shell.folder / "apps").write_text(f"{own} -np 2 {app}\n")
     options = {"openmpi": ["-x", "HOME", "--app", "apps"], "mpich": ["-configfile", "apps"]}
     launch = [*build.launcher(), *far_host(build, shell), *options[build.flavour]]
     script = f"export MPITRACE_EXCLUDE='MPI_Comm_size, io'; {shlex.join(map(str, launch))}; true"
@@ -139,6 +140,7 @@ def test_reason_for_no_trace(build, shell, app):
         return messages_of(result)[-1].removeprefix("mpitrace: nothing was traced: ")
 
     assert reason(app, "early") == "ranks never called MPI_Init"
+    assert reason(*build.launcher(), "-n", 1, app, "early") == "ranks never called MPI_Init"
     assert reason(app, MPITRACE_MODE="off") == "MPITRACE_MODE is off"
     assert reason("env", "-u", "LD_PRELOAD", app, "early").startswith("ranks ran without libmpi")
     assert "libmpi" not in output_of("ldd", shell.mpitrace)
