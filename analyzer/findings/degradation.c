@@ -66,23 +66,36 @@ static const struct rise *growth_in(const struct time_loop *loop, bool of_functi
     return NULL;
 }
 
-static struct words growth_text(const struct search *search, const struct rise *growth,
-                                struct finding *finding)
+static struct culprit culprit_of_growth(const struct sampled *sampled, const struct rise *growth)
 {
-    if (!growth)
+    uint32_t entry = growth && growth->site == NONE ? sampled->function_entries[growth->index] : 0;
+    return entry ? culprit_of(&sampled->functions[entry - 1]) : (struct culprit){0};
+}
+
+static struct words growth_text(const struct search *search, const struct rise *growth,
+                                struct culprit culprit)
+{
+    if (!growth || (growth->site == NONE && !culprit.function))
         return (struct words){""};
-    struct words times = words_of("goes from %s to %s a step", seconds_text(growth->early_s).text,
-                                  seconds_text(growth->late_s).text);
-    finding->site = growth->site;
-    if (growth->site != NONE)
-        return words_of(" %s %s.", call_text(search->result, growth->site).text, times.text);
-    const struct sampled *sampled = search->figures->sampled;
-    uint32_t entry = sampled->function_entries[growth->index];
-    if (!entry)
-        return (struct words){""};
-    struct culprit culprit = culprit_of(&sampled->functions[entry - 1]);
-    *finding = blaming(culprit, *finding);
-    return words_of(" On rank %u, %s %s.", growth->rank, culprit_text(culprit).text, times.text);
+    struct words subject =
+        culprit.function ? words_of("On rank %u, %s", growth->rank, culprit_text(culprit).text)
+                         : call_text(search->result, growth->site);
+    return words_of(" %s goes from %s to %s a step.", subject.text,
+                    seconds_text(growth->early_s).text, seconds_text(growth->late_s).text);
+}
+
+/* The change that would keep the steps as they began. */
+static void offer_remedy(struct search *search, struct finding finding, struct culprit culprit,
+                         bool is_uneven)
+{
+    const struct figures *figures = search->figures;
+    const struct cause *cause =
+        finding.site == NONE ? NULL : &figures->sites[finding.site].main_cause;
+    double kept = 1 - ratio(finding.cost_s, search->budget.total_s);
+    if (is_uneven)
+        offer_balance(search, cause && cause->total_s > 0 ? cause : NULL, finding.site, culprit);
+    else
+        offer_speed_up(search, "", format_text("whole-run"), 1 / fmax(kept, 0.01));
 }
 
 /* The time of a step is the mean useful time, divided by the balance and the communication. */
@@ -101,8 +114,9 @@ static void report(struct search *search, const struct interval *first, size_t c
     struct words cause =
         words_of("The ranks compute %s as long in a step.", factor_text(more_work).text);
     const char *advice = "Look for data that pile up or lose their order in memory";
-    if (less_balance > 1.1 && less_balance * less_balance >= more_work &&
-        less_balance >= more_mpi) {
+    bool is_uneven =
+        less_balance > 1.1 && less_balance * less_balance >= more_work && less_balance >= more_mpi;
+    if (is_uneven) {
         finding.rank = busiest_at_end(first, count);
         cause = words_of("Load balance falls from %s to %s%s.", percent_text(balance.early).text,
                          percent_text(balance.late).text,
@@ -118,11 +132,14 @@ static void report(struct search *search, const struct interval *first, size_t c
         growth = growth_in(loop, false);
         advice = "Look for messages that grow or pile up";
     }
-    struct words where = growth_text(search, growth, &finding);
-    add_finding(search, finding,
+    struct culprit culprit = culprit_of_growth(search->figures->sampled, growth);
+    finding.site = growth ? growth->site : NONE;
+    add_finding(search, blaming(culprit, finding),
                 "The run degrades: from the first quarter of the time loop to the last, %s (%s). "
                 "%s%s %s; --report intervals shows the course.",
-                symptom.text, cost_text(search, cost_s).text, cause.text, where.text, advice);
+                symptom.text, cost_text(search, cost_s).text, cause.text,
+                growth_text(search, growth, culprit).text, advice);
+    offer_remedy(search, finding, culprit, is_uneven);
 }
 
 void find_degradation(struct search *search)

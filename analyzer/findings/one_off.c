@@ -61,6 +61,29 @@ static bool is_known(const struct findings *found, size_t count, const struct fi
     return false;
 }
 
+static void mark_one_off(struct finding *finding)
+{
+    finding->one_off = true;
+    append_text(&finding->text, " ",
+                "This lies outside the time loop, so it counts for less in a longer run.");
+}
+
+/* OpenMP's findings have no call site or function to go by. */
+static void mark_those_of_threads(struct findings *found, const struct findings *of_loop)
+{
+    FOR_EACH (finding, found->items, found->count) {
+        double in_loop_s = 0;
+        FOR_EACH (other, of_loop->items, of_loop->count)
+            in_loop_s += strcmp(other->kind, finding->kind) == 0 ? other->cost_s : 0;
+        bool is_of_threads = strncmp(finding->kind, "thread", strlen("thread")) == 0 ||
+                             strcmp(finding->kind, "serial_code") == 0 ||
+                             strcmp(finding->kind, "short_regions") == 0;
+        if (is_of_threads && !finding->one_off &&
+            in_loop_s < (1 - MOSTLY_ONE_OFF) * finding->cost_s)
+            mark_one_off(finding);
+    }
+}
+
 static void add_those_of_loop(struct search *search)
 {
     const struct result *loop = search->result->loop_alone;
@@ -68,6 +91,7 @@ static void add_those_of_loop(struct search *search)
     struct findings *found = &search->found;
     struct findings of_loop =
         find_problems(loop, figures_of(loop, search->figures == &search->result->measured));
+    mark_those_of_threads(found, &of_loop);
     size_t known = found->count;
     FOR_EACH (finding, of_loop.items, of_loop.count) {
         if (is_known(found, known, finding) ||
@@ -87,12 +111,9 @@ void set_one_offs_apart(struct search *search)
 {
     if (!search->figures->time_loop)
         return;
-    FOR_EACH (finding, search->found.items, search->found.count) {
-        finding->one_off = is_one_off(search, finding);
-        if (finding->one_off)
-            append_text(&finding->text, " ",
-                        "This lies outside the time loop, so it counts for less in a longer run.");
-    }
+    FOR_EACH (finding, search->found.items, search->found.count)
+        if (is_one_off(search, finding))
+            mark_one_off(finding);
     if (search->result->loop_alone)
         add_those_of_loop(search);
 }

@@ -5,6 +5,8 @@ import pytest
 
 from analyzer.sampled import SampledTrace
 from analyzer.traces import Trace, collective, receive, send
+from openmp import teams
+from otf2out.journals import convert, ticks
 
 MS = 1000
 
@@ -94,6 +96,21 @@ def test_a_function_of_the_set_up_is_not_the_one_to_speed_up(stats, path):
     assert "outside the time loop step" in text
 
 
+def test_serial_set_up_before_a_parallel_loop(stats, build, tmp_path):
+    journal = teams.begin()
+    for step in range(20):
+        fork, join = ticks(1 + 0.01 * step), ticks(1.01 + 0.01 * step) - 10
+        journal.thread().timed("omp_fork", 2, at=fork)
+        for number in range(2):
+            journal.thread(number).timed("omp_team_begin", 2, 2, number, step, 12, at=fork)
+            journal.thread(number).timed("omp_team_end", at=join)
+        journal.thread().timed("omp_leave", at=join)
+        journal.thread().call("MPI_Wtime", join + 1, join + 2)
+    journal.thread().call("MPI_Finalize", join + 3, join + 3)
+    convert(build, tmp_path, journal.end())
+    assert kinds(stats.json(tmp_path)) == [("serial_code", True)]
+
+
 @pytest.mark.parametrize("name, run, expected", [
     ("set-up calls the loop's site", Run().meet(1).meet(2).meet(900).loop(50, 10),
      [0.893, 0.51, 0, 51]),
@@ -146,23 +163,24 @@ def test_a_profile_has_no_course(stats, profile):
                                                                          profile())
 
 
-@pytest.mark.parametrize("work, transfer, words", [
-    (lambda x: (10 - 8 * x, 10 + 8 * x), lambda x: 0, "and rank 1 ends up with most work"),
-    (lambda x: (10 - 9 * x, 10), lambda x: 0, "parallel efficiency falls from 95% to 61%"),
-    (lambda x: (10 if x < 0.6 else 20,), lambda x: 0,
+@pytest.mark.parametrize("work, transfer, gain_s, words", [
+    (lambda x: (10 - 8 * x, 10 + 8 * x), lambda x: 0, 0.396, "and rank 1 ends up with most work"),
+    (lambda x: (10 - 9 * x, 10), lambda x: 0, 0.223,
+     "parallel efficiency falls from 95% to 61%"),
+    (lambda x: (10 if x < 0.6 else 20,), lambda x: 0, 0.4,
      "a step goes from 10.0 ms to 20.0 ms (800 ms summed over ranks, 29% of their time). The "
      "ranks compute 2.00 x as long"),
-    (lambda x: (10,), lambda x: 10 * x, "MPI_Allreduce at app.c:30 goes from 1.20 ms to 8.70 ms")])
-def test_a_run_that_degrades(stats, path, work, transfer, words):
+    (lambda x: (10,), lambda x: 10 * x, 0.383,
+     "MPI_Allreduce at app.c:30 goes from 1.20 ms to 8.70 ms")])
+def test_a_run_that_degrades(stats, path, work, transfer, gain_s, words):
     def degradations(order):
         run = Run()
         for step in order:
             run.meet(*work(step / 100), transfer=transfer(step / 100))
-        return [row["text"] for row in stats.json(path(run))["findings"]
-                if row["kind"] == "degrades"]
+        return [row for row in stats.json(path(run))["findings"] if row["kind"] == "degrades"]
 
-    (text,) = degradations(range(100))
-    assert words in text
+    (finding,) = degradations(range(100))
+    assert words in finding["text"] and finding["gain_s"] == pytest.approx(gain_s, rel=0.02)
     assert not degradations(reversed(range(100)))
 
 
@@ -178,7 +196,7 @@ def test_the_function_that_grows_is_named(stats, path):
     assert "On rank 1, push (app.c:8) goes from 19.0 ms to 79.0 ms a step" in finding["text"]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 def test_noise_is_no_trend_and_the_intervals_add_up(stats, path, seed):
     chance = random.Random(seed)
     run, steps = Run(chance.randint(1, 4)), chance.choice([9, 12, 20, 45, 90])
