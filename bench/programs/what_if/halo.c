@@ -17,7 +17,7 @@ int main(int argc, char **argv)
     double unit = setting("unit", 30000), x = 0.5, out, in;
     double cells = setting("balanced", 0) ? 2 : rank == 0 ? 3 : 1;
     double speed = setting("interior", 1);
-    for (long step = (long)setting("steps", 2400); step > 0; step--) {
+    for (long step = (long)setting("steps", 4800); step > 0; step--) {
         MPI_Request requests[2];
         MPI_Status statuses[2];
         x = boundary(interior(x, unit * cells / speed), unit);
