@@ -1,6 +1,7 @@
 /* A record of time off the CPU gives its amount exactly, but its place only within a spread, which
  * may hold many calls. The time goes to the code and the calls there, by how much of each is not
- * explained by other samples. The stack of blocked time also tells whether it was in MPI. */
+ * explained by other samples. The stack of blocked time also tells whether it was in MPI, in a
+ * parallel region, or idle. */
 #include <math.h>
 #include <string.h>
 
@@ -11,10 +12,18 @@ enum { MOST_PIECES = 16 };
 /* Even code that seems to have run all the time may have been held up briefly. */
 #define LEAST_UNEXPLAINED 0.01
 
+enum surroundings {
+    ALONE = 1 << 0,
+    IN_TEAM = 1 << 1,
+    IDLE = 1 << 2,
+    ANY_CODE = ALONE | IN_TEAM | IDLE
+};
+
 struct search {
     const struct spreading *spreading;
     const struct sample *record;
-    bool in_code, in_calls;
+    unsigned in_code; /* the surroundings in which it may lie */
+    bool in_calls;
     double total; /* of the chances in the whole spread; 0 while that is being found */
     double chances, placed;
     struct sample piece; /* at the last place that had a chance */
@@ -63,12 +72,12 @@ static void go_through(struct search *search, struct span part)
         uint32_t number = call - thread->first_call;
         const struct call *entry = &trace->calls.at[call];
         struct span before = {spans[call - 1].leave, spans[call].enter};
-        if (search->in_code)
+        const struct pool *pool = &sampled->pools.at[sampled->pool_of_call.at[number]];
+        if (search->in_code & (pool->in_team ? IN_TEAM : ALONE))
             consider(search, number, 0, intersection_of(before, part),
-                     (double)code_before(trace, measured, call, part) *
-                         unexplained_share(&sampled->pools.at[sampled->pool_of_call.at[number]]));
+                     (double)code_before(trace, measured, call, part) * unexplained_share(pool));
         double inside = (double)time_within(trace, measured, call, part);
-        if (is_idle(trace, call) && search->in_code)
+        if (is_idle(trace, call) && (search->in_code & IDLE))
             consider(search, number, 0, intersection_of(spans[call], part), inside);
         else if (!(entry->flags & CALL_MARK) && search->in_calls)
             consider(search, number, SAMPLE_IN_CALL | SAMPLE_IN_MPI,
@@ -96,6 +105,19 @@ static struct span spread_of(struct spreading *spreading, const struct sample *r
     return spread;
 }
 
+/* Of a blocked thread. A team's code has OpenMP's runtime among its callers. */
+static unsigned surroundings_of(const struct trace *trace, uint32_t stack)
+{
+    const struct stack_frame *frame = frame_at(trace, stack);
+    if (frame->runs_for != CODE_OF_APPLICATION)
+        return frame->runs_for == CODE_OF_OPENMP ? IDLE : ANY_CODE;
+    for (; stack != NONE; stack = frame_at(trace, stack)->caller)
+        if (trace->definitions.functions.at[frame_at(trace, stack)->function].owner ==
+            CODE_OF_OPENMP)
+            return IN_TEAM;
+    return frame->is_partial ? ALONE | IN_TEAM : ALONE;
+}
+
 void spread_off_cpu(struct spreading *spreading, const struct sample *record)
 {
     const struct trace *trace = spreading->trace;
@@ -116,11 +138,14 @@ void spread_off_cpu(struct spreading *spreading, const struct sample *record)
     enum code_owner owner = record->activity == ACTIVITY_BLOCKED
                                 ? frame_at(trace, record->stack)->runs_for
                                 : CODE_OF_NOBODY;
-    search.in_code = owner != CODE_OF_MPI;
+    search.in_code = owner == CODE_OF_MPI ? 0 : ANY_CODE;
+    if (search.in_code && record->activity == ACTIVITY_BLOCKED && trace->definitions.has_openmp)
+        search.in_code = surroundings_of(trace, record->stack);
     search.in_calls = owner == CODE_OF_MPI || owner == CODE_OF_NOBODY;
     go_through(&search, spread);
     if (search.chances <= 0) {
-        search.in_code = search.in_calls = true;
+        search.in_code = ANY_CODE;
+        search.in_calls = true;
         go_through(&search, spread);
     }
     search.total = search.chances;

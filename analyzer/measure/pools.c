@@ -96,19 +96,22 @@ static void find_pools(const struct meter *meter, uint32_t location, struct span
             communicates(meter, call) ? series_of(trace, call)->site : site;
     pool_of[0] = POOL_UNTIMED;
     struct map known = {0};
+    bool in_team = false;
     for (uint32_t call = first + 1; call < thread->end_call; call++) {
         site = pool_of[call - first];
         uint32_t *pool = map_at(&known, key_of(edge_of(trace, call - 1), edge_of(trace, call),
                                                pair_of(site, previous_site)));
         if (*pool == NONE) {
             *pool = (uint32_t)sampled->pools.count;
-            *VECTOR_PUSH(&sampled->pools) =
-                (struct pool){.site = site, .previous_site = previous_site, .lender = *pool};
+            *VECTOR_PUSH(&sampled->pools) = (struct pool){
+                .site = site, .previous_site = previous_site, .lender = *pool, .in_team = in_team};
         }
         pool_of[call - first] = *pool;
         sampled->pools.at[*pool].time += code_before(trace, &trace->measured, call, bounds);
         if (communicates(meter, call))
             previous_site = site;
+        if (is_construct(trace, call))
+            in_team = extra_of(trace, call).event.size > 1;
     }
     map_free(&known);
 }

@@ -42,6 +42,7 @@ struct pool_part {
 struct pool {
     uint32_t site, previous_site; /* of the stretch that it lies in */
     uint32_t lender;              /* whose parts share out its time: itself, or POOL_SPARSE */
+    bool in_team;                 /* of several OpenMP threads */
     size_t first_part, end_part;
     ticks time;      /* as measured, within the run and the window */
     ticks explained; /* the weight of the samples whose moment is known, */

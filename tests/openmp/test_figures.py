@@ -5,7 +5,7 @@ import random
 import pytest
 
 from openmp.teams import BARRIER, CRITICAL, LOOP, MS, TASK, begin, stats, waits_ms
-from otf2out.journals import SECOND, convert
+from otf2out.journals import BLOCKED, SECOND, convert
 
 pytestmark = pytest.mark.lengthy
 
@@ -237,3 +237,21 @@ def test_items_in_any_order_give_a_valid_archive_and_a_report(build, tmp_path, s
     convert(build, tmp_path, journal.end())
     efficiency = stats(build, tmp_path)["openmp"]["efficiency"]
     assert all(0 <= share <= 1 for share in efficiency.values())
+
+
+def test_blocked_time_stays_outside_the_regions_that_its_stack_is_outside(build, tmp_path):
+    """Each step sleeps 4 ms in serial code and runs a region of 6 ms. One record has all sleeps."""
+    journal = begin().define("sampling", 1, 200, 0, 0)
+    for step in range(10):
+        fork, join = 100 + (10 * step + 4) * MS, 100 + (10 * step + 10) * MS
+        journal.thread().timed("omp_fork", 2, at=fork)
+        for number in range(2):
+            journal.thread(number).timed("omp_team_begin", 2, 2, number, step, 12, at=fork)
+            journal.thread(number).timed("omp_team_end", at=join)
+        journal.thread().timed("omp_leave", at=join)
+    journal.thread().call("MPI_Finalize", join + 1, join + 1).flush()
+    journal.samples((join, 30, 40_000, BLOCKED, 100 * MS))
+    convert(build, tmp_path, journal.end())
+    report = stats(build, tmp_path)
+    assert [report["off_cpu"]["blocked"]["time_s"], report["sampled"]["not_sampled_s"]] == (
+        pytest.approx([0.04, 0.06], abs=1e-4))
