@@ -7,6 +7,7 @@
 #include "analyzer/base/order.h"
 #include "analyzer/compare/scaling.h"
 #include "analyzer/findings/budget.h"
+#include "analyzer/findings/culprit.h"
 #include "analyzer/findings/findings.h"
 
 /* One function or site of one run. */
@@ -66,31 +67,45 @@ static void see_sites(const struct scaled_run *run, size_t number, sighting_vect
 }
 
 /* The slowest rank sets the pace: work that one rank does alone would seem to scale on average. A
- * rank's time is that of its main thread, which adds up to the run time. */
+ * rank's time is that of its main thread, running or blocked, which adds up to the run time. */
+static struct sighting sighting_of(const struct scaled_run *run,
+                                   const struct function_time *function)
+{
+    struct scaled_code code = {.function = function->function,
+                               .file = function->file,
+                               .line = function->line,
+                               .site = NONE,
+                               .one_off = function->one_off_share >= MOSTLY_ONE_OFF,
+                               .mean_s =
+                                   (function->main_thread_s + function->blocked_s) / run->ranks};
+    double slowest_s = 0;
+    /* The exact way goes through all stacks, which is too slow for every function. */
+    if (function->blocked_s > 0.002 * run->wall_s) {
+        struct function_load load = load_in(run->result, run->figures->sampled, function, NONE);
+        code.rank = load.rank;
+        slowest_s = load.rank_s;
+    } else if (function->by_rank) {
+        code.rank = LARGEST(function->by_rank, run->ranks);
+        slowest_s = function->main_thread_s * ratio(function->by_rank[code.rank], function->time_s);
+    }
+    slowest_s = fmax(slowest_s, code.mean_s);
+    code.uncertainty_s =
+        function->uncertainty_s * sqrt(fmin(1, ratio(slowest_s, function->time_s)));
+    return (struct sighting){code, .time_s = slowest_s};
+}
+
 static void see_functions(const struct scaled_run *run, size_t number, sighting_vector *seen)
 {
     const struct sampled *sampled = run->figures->sampled;
-    FOR_EACH (function, sampled->functions, sampled->function_count) {
-        if (!function->by_rank || function->main_thread_s <= 0)
-            continue;
-        uint32_t rank = LARGEST(function->by_rank, run->ranks);
-        double mean_s = function->main_thread_s / run->ranks;
-        double share = function->by_rank[rank] / function->time_s;
-        double time_s = fmax(mean_s, share * function->main_thread_s);
-        *VECTOR_PUSH(seen) = (struct sighting){
-            {NULL, function->function, function->file, function->line,
-             .uncertainty_s = function->uncertainty_s * sqrt(time_s / function->time_s),
-             .mean_s = mean_s, .rank = rank, .site = NONE,
-             .one_off = function->one_off_share >= MOSTLY_ONE_OFF},
-            .run = number,
-            .time_s = time_s};
-    }
+    FOR_EACH (function, sampled->functions, sampled->function_count)
+        if (function->main_thread_s + function->blocked_s > 0) {
+            *VECTOR_PUSH(seen) = sighting_of(run, function);
+            seen->at[seen->count - 1].run = number;
+        }
     const struct {
         const char *name;
         double time_s;
-    } others[] = {{"[blocked]", sampled->blocked.time_s},
-                  {TIME_PREEMPTED, sampled->preempted.time_s},
-                  {TIME_IN_OPENMP, sampled->openmp_s}};
+    } others[] = {{TIME_PREEMPTED, sampled->preempted.time_s}, {TIME_IN_OPENMP, sampled->openmp_s}};
     FOR_EACH (other, others, COUNT_OF(others))
         if (other->time_s > 0)
             *VECTOR_PUSH(seen) = (struct sighting){{.function = other->name,
@@ -157,7 +172,7 @@ compare(struct scaling *scaling, size_t *count, bool (*is_known)(const struct sc
 
 static bool has_functions(const struct scaled_run *run)
 {
-    return run->complete && run->figures->sampled;
+    return run->complete && run->ranks && run->figures->sampled;
 }
 
 static bool has_sites(const struct scaled_run *run)

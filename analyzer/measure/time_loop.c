@@ -336,7 +336,8 @@ struct loop_outline find_time_loop(const struct trace *trace)
                               .count = ranks < PROBES ? (uint32_t)ranks : PROBES};
     workers_run(trace->workers, 0, probing.count, probe_rank, &probing);
     free(probing.communicates);
-    team_sum((uint64_t *)probing.found, sizeof probing.found / (sizeof(uint64_t)));
+    size_t bytes = sizeof probing.found;
+    team_sum((uint64_t *)probing.found, bytes / sizeof(uint64_t));
     qsort(probing.found, PROBES, sizeof *probing.found, by_start);
     uint32_t found = FIRST_WHERE(i, 0, PROBES, !probing.found[i].intervals);
     if (!found || 2 * found < probing.count)

@@ -17,14 +17,15 @@ from report.story import MS, Story
 @pytest.fixture(scope="module")
 def amdahl(tmp_path_factory):
     """By ranks. They share 8 s of `solve`, each repeats 1 s of `mesh`, and rank 0 alone spends 1 s
-    in `dump`."""
+    in `dump`, half of it blocked."""
     paths = {}
     for ranks in 1, 2, 4:
         run = SampledTrace(ranks)
         for rank in range(ranks):
             run.run(rank, 8e6 / ranks, "main:1 > solve:10")
             run.run(rank, 1e6, "main:2 > mesh:20")
-        run.run(0, 1e6, "main:3 > dump:30")
+        run.run(0, 5e5, "main:3 > dump:30")
+        run.stall(0, 5e5, "main:3 > dump:30 > libc/write", "blocked")
         run.barrier(line=40)
         paths[ranks] = run.write(tmp_path_factory.mktemp("run") / "trace")
     return paths
@@ -116,7 +117,8 @@ def test_the_size_beyond_which_it_loses_and_a_crash(stats, trace):
     report = stats.json("--scaling", crashed, *paths)
     assert "Beyond 2 ranks it only loses" in report["findings"][0]["text"]
     assert "speedup" not in report["scaling"]["runs"][3]
-    assert "incomplete, so it is compared with no other" in stats.prose("--scaling", crashed, *paths)
+    assert "incomplete, so it is compared with no other" in stats.prose(
+        "--scaling", crashed, *paths)
     for inputs in (paths[0], crashed), (crashed, crashed), (paths[1], paths[1]):
         assert "no two complete runs of different sizes" in stats.prose("--scaling", *inputs)
 

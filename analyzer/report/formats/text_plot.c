@@ -16,9 +16,12 @@ void write_text_plot(FILE *out, const struct plot *plot)
     char lines[MOST_LINES][WIDTH], labels[WIDTH + LONGEST_LABEL];
     memset(lines, ' ', sizeof lines);
     memset(labels, ' ', sizeof labels);
+    size_t base = 0;
+    while (isnan(plot->curves[1].y[base]))
+        base++;
     for (long line = 0; line <= top; line++) {
         double ideal = y.low * exp2(doublings * (double)line / (double)top);
-        double threads = ideal * plot->x[0] / fmax(1, plot->curves[1].y[0]);
+        double threads = ideal * plot->x[base] / plot->curves[1].y[base];
         if (threads >= x.low * 0.999 && threads <= x.high * 1.001)
             lines[line][lround(axis_position(x, threads) * (WIDTH - 1))] = '.';
     }
