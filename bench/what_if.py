@@ -32,7 +32,7 @@ def shape(bench: Bench, name: str, changes: dict[str, str], ranks: int = 2) -> P
     return Program(name, [str(program)], {key: [real] for key, real in changes.items()}, ranks)
 
 
-def hybrid(bench: Bench) -> Program | None:
+def hybrid(bench: Bench, ranks: int) -> Program | None:
     if not shutil.which("clang") or "#define HAVE_OMPT" not in (
             bench.build / "config.h").read_text():
         return None
@@ -40,16 +40,20 @@ def hybrid(bench: Bench) -> Program | None:
     subprocess.run([bench.mpicc, "-O2", "-g", "-D_GNU_SOURCE", "-fopenmp", SOURCES / "hybrid.c",
                     "-o", program], check=True,
                    env={**os.environ, "OMPI_CC": "clang", "MPICH_CC": "clang"})
-    return Program("hybrid", [str(program)], {
-        "faster:assemble=2": ["assemble=2"], "faster:kernel=2": ["kernel=2"],
-        "latency:+5ms": ["latency_us=5000"]}, environment=PASSIVE)
+    changes = {"faster:assemble=2": ["assemble=2"], "faster:kernel=2": ["kernel=2"]}
+    if ranks > 1:
+        return Program("hybrid 2x2", [str(program)],
+                       {**changes, "latency:+5ms": ["latency_us=5000"]}, environment=PASSIVE)
+    both_cpus = ",".join(map(str, os.sched_getaffinity(0)))
+    return Program("hybrid 1x2", ["taskset", "-c", both_cpus, str(program)], changes, ranks=1,
+                   environment={"OMP_PROC_BIND": "true", "OMP_PLACES": "threads"})
 
 
 def lammps(bench: Bench) -> Program | None:
     if bench.flavour != "openmpi" or not shutil.which("lmp"):
         return None
     script = "variable even index 0\n" + re.sub(
-        r"(?s)dump .*", 'if "${even}" then "balance 1.0 shift x 20 1.0"\nrun 400\n', SLAB)
+        r"(?s)dump .*", 'if "${even}" then "balance 1.0 shift x 20 1.0"\nrun 200\n', SLAB)
     return Program("LAMMPS", ["lmp", "-in", "in.slab"], {"balance:all": ["-var", "even", "1"]},
                    inputs={"in.slab": script})
 
@@ -70,7 +74,7 @@ def programs(bench: Bench) -> dict[str, Program | None]:
         "collectives": shape(bench, "collectives", {
             "faster:update=2": "update=2", f"without:collectives.c:{barrier}": "barrier=0",
             "latency:+10us": "latency_us=10"}),
-        "hybrid": hybrid(bench), "LAMMPS": lammps(bench)}
+        "hybrid 1x2": hybrid(bench, 1), "hybrid 2x2": hybrid(bench, 2), "LAMMPS": lammps(bench)}
 
 
 def start(bench: Bench, program: Program, arguments: list[str], preload: Path) -> Figures:
@@ -83,7 +87,8 @@ def predict(bench: Bench, program: Program) -> Figures:
     figures = {"traced_s": bench.stats()["corrected"]["run"]["wall_s"]}
     for change in program.changes:
         prediction = bench.stats("--what-if", change)["what_if"]
-        figures.update({f"{change} {key}": prediction[key] for key in ("wall_s", "low_s", "high_s")})
+        for key in "wall_s", "low_s", "high_s":
+            figures[f"{change} {key}"] = prediction[key]
     return figures
 
 
@@ -129,13 +134,13 @@ def run_speed(bench: Bench) -> None:
     variants = {"the default report": partial(timed, stats, trace),
                 "one what-if": partial(timed, stats, "--what-if", "faster:interior=2", trace)}
     if bench.earlier_stats:
-        variants["--earlier-stats"] = partial(timed, bench.earlier_stats, trace)
+        variants["earlier"] = partial(timed, bench.earlier_stats, trace)
     times = {name: series["wall_s"]
              for name, series in bench.interleave(variants, 2 * bench.repeats).items()}
     default, report = times["the default report"], bench.stats()
+    rows = [[name, spread(seconds, 2) + " s"] for name, seconds in times.items()]
+    rows += [["what-if / default", verdict(median(quotients(times["one what-if"], default)), 1)],
+             ["default / earlier", verdict(median(quotients(default, times["earlier"])), 1.3)
+              if bench.earlier_stats else "skipped: it needs --earlier-stats"]]
     print_table(f"The analyzer on {report['run']['events']:,} events, with "
-                f"{len(report['findings'])} findings", [
-        *([name, spread(seconds, 2) + " s"] for name, seconds in times.items()),
-        ["one what-if / default", verdict(median(quotients(times["one what-if"], default)), 1)],
-        ["default / earlier", verdict(median(quotients(default, times["--earlier-stats"])), 1.3)
-         if bench.earlier_stats else "skipped: it needs --earlier-stats"]])
+                f"{len(report['findings'])} findings", rows)

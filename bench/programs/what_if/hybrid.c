@@ -1,15 +1,16 @@
-/* Two ranks of two OpenMP threads. Each step has a serial part, a parallel one that is uneven among
- * both threads and ranks, and an exchange. */
+/* Ranks of two OpenMP threads. Each step has a serial part, a parallel one that is uneven among
+ * both threads and ranks, and an exchange. One rank computes; two lack the cores, and work by the
+ * clock. */
 #include "shape.h"
 
 STAGE assemble(double seconds)
 {
-    return occupy(seconds);
+    return ranks > 1 ? occupy(seconds) : compute(seconds, (int)(5e8 * seconds));
 }
 
 STAGE kernel(double seconds)
 {
-    return occupy(seconds);
+    return ranks > 1 ? occupy(seconds) : compute(-seconds, (int)(5e8 * seconds));
 }
 
 int main(int argc, char **argv)
@@ -23,10 +24,10 @@ int main(int argc, char **argv)
         for (int part = 0; part < 2; part++)
             sum += kernel(parallel_s * (1 + 0.5 * part));
         out = stamp();
-        MPI_Sendrecv(&out, 1, MPI_DOUBLE, 1 - rank, 0, &in, 1, MPI_DOUBLE, 1 - rank, 0,
-                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(&out, 1, MPI_DOUBLE, ranks - 1 - rank, 0, &in, 1, MPI_DOUBLE, ranks - 1 - rank,
+                     0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         hold_back(in);
     }
     MPI_Finalize();
-    return sum < 0;
+    return sum == 0;
 }
