@@ -42,13 +42,13 @@ def test_only_the_first_task_stays_and_speaks(shell):
     assert (result.stdout, result.stderr) == (f"{process.pid} {shell.preload(shell.library)}\n", "")
 
 
-def launch(shell, stand_in, line, **variables):
+def launch(shell, stand_in, line, link=None, **variables):
     """The arguments and variables that a launcher gets when a script starts it."""
     name, _, arguments = line.partition(" ")
     shutil.copy(stand_in, shell.folder / name)
-    (shell.folder / "link").unlink(missing_ok=True)
-    (shell.folder / "link").symlink_to(name)
-    output = shell.trace("sh", "-c", f"./link {arguments}; true", **variables).stdout
+    if link:
+        (shell.folder / link).symlink_to(name)
+    output = shell.trace("sh", "-c", f"./{link or name} {arguments}; true", **variables).stdout
     output = output.replace(f"{shell.preload('')}{shell.library}", "OURS")
     output = output.replace(shell.library, "OURS").replace(str(shell.mpitrace), "AGENT")
     items = [item.split(" ", 1) for item in output.split("\0")[:-1]]
@@ -81,7 +81,7 @@ def test_launcher_options_that_are_in_the_way(shell, stand_in, line, mended):
 
 
 def test_launcher_variables(shell, stand_in):
-    variables = launch(shell, stand_in, "srun true", SLURM_EXPORT_ENV="NONE")[1]
+    variables = launch(shell, stand_in, "srun true", "link", SLURM_EXPORT_ENV="NONE")[1]
     assert variables["SLURM_EXPORT_ENV"] == "LD_PRELOAD,MPITRACE_NOTES"
     assert variables["process name"] == "link"
     assert "LAUNCHER_PREPARED_BY_MPITRACE" not in variables
