@@ -148,7 +148,7 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
         trace_progress(trace, "drawing", 0.9);
         if (result)
             sink->begin(sink->context, result);
-        export_timelines(trace, study_corrected(study));
+        export_timelines(trace, study_exhibit(study));
     }
     if (study != traced)
         study_free(study);

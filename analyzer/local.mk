@@ -35,6 +35,8 @@ libanalyzer_la_SOURCES = \
     analyzer/measure/time_loop.c \
     analyzer/measure/times.c \
     analyzer/measure/export.c \
+    analyzer/measure/export_bands.c \
+    analyzer/measure/export_samples.c \
     analyzer/measure/functions.c \
     analyzer/measure/off_cpu.c \
     analyzer/measure/path_functions.c \

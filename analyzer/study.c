@@ -249,10 +249,18 @@ const struct timeline *study_cautious(const struct study *study)
     return timeline_of(study, CAUTIOUS);
 }
 
+struct exhibit study_exhibit(const struct study *study)
+{
+    return (struct exhibit){
+        timeline_of(study, CORRECTED), &study->measurements[MEASURED].path,
+        &study->measurements[is_needed(study, CORRECTED) ? CORRECTED : MEASURED].path};
+}
+
 void study_free(struct study *study)
 {
     for (enum timeline_id id = 0; id < TIMELINES; id++) {
         tally_free(&study->measurements[id].tally);
+        VECTOR_FREE(&study->measurements[id].path);
         timeline_free(&study->timelines[id]);
     }
     free(study->typical);

@@ -3,6 +3,7 @@
 #ifndef MPITRACE_STUDY_H
 #define MPITRACE_STUDY_H
 
+#include "analyzer/measure/measure.h"
 #include "analyzer/replay/replay.h"
 
 /* Makes the corrected timelines. */
@@ -18,6 +19,8 @@ const struct timeline *study_corrected(const struct study *study);
 struct replay_input study_as_input(const struct study *study);
 /* Only until the study is measured. */
 const struct timeline *study_cautious(const struct study *study);
+/* Once it is measured. */
+struct exhibit study_exhibit(const struct study *study);
 void study_free(struct study *study);
 
 #endif

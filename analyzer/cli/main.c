@@ -14,6 +14,7 @@
 #include "analyzer/cli/cli.h"
 #include "analyzer/report/formats/folded.h"
 #include "analyzer/report/formats/formats.h"
+#include "analyzer/report/formats/perfetto.h"
 #include "analyzer/report/html/html.h"
 #include "analyzer/report/json/json.h"
 #include "analyzer/report/sections/sections.h"
@@ -73,7 +74,8 @@ static struct analysis_outcome load(const struct options *options, const char *p
             .to_s = view->to_s,
             .loop_only = view->loop_only,
             .threads = (unsigned)options->threads,
-            .corrected_detail_only = options->format != FORMAT_JSON && !view->measured &&
+            .corrected_detail_only = options->format != FORMAT_JSON &&
+                                     options->format != FORMAT_HTML && !view->measured &&
                                      options->action == ACTION_REPORT,
             .progress = isatty(STDERR_FILENO) ? progress_show : NULL,
             .sink = sink,
@@ -125,7 +127,7 @@ struct material {
     struct result **results; /* one for each input, and one at least */
     struct gate gate;
     struct sketch *sketch;
-    struct perfetto export;
+    struct perfetto *export;
 };
 
 static void write_document(FILE *out, enum format format, const struct document *document,
@@ -196,7 +198,7 @@ static bool deliver(const struct options *options, struct material *material)
         free(text);
     }
     if (result && options->format == FORMAT_PERFETTO)
-        return perfetto_finish(&material->export, result);
+        return perfetto_finish(material->export, result);
     struct output output;
     if (!output_open(&output, options->output))
         return false;
@@ -218,13 +220,14 @@ static bool deliver(const struct options *options, struct material *material)
 static const struct sink *sink_for(const struct options *options, struct material *material)
 {
     if (options->format == FORMAT_PERFETTO) {
-        perfetto_prepare(&material->export, &options->view, options->output);
-        return &material->export.sink;
+        material->export =
+            perfetto_new(&options->view, options->output, (unsigned)options->threads);
+        return perfetto_sink(material->export);
     }
     if (options->format != FORMAT_HTML || options->action != ACTION_REPORT)
         return NULL;
     material->sketch = sketch_new(&options->view);
-    return &material->sketch->sink;
+    return sketch_sink(material->sketch);
 }
 
 static int run(struct options *options, bool leader)
@@ -264,6 +267,7 @@ static int run(struct options *options, bool leader)
         status = material.gate.outcome == GATE_FAILED ? EXIT_TOO_SLOW : EXIT_FAILURE;
     }
     sketch_free(material.sketch);
+    free(material.export);
     for (size_t i = 0; i < options->input_count; i++)
         result_free(material.results[i]);
     free(material.results);

@@ -1,28 +1,9 @@
-/* Shows the calls, constructs, pauses and messages to the options' sink. The processes take turns,
- * and send theirs to the leader in batches. */
-#include "analyzer/base/mail.h"
-#include "analyzer/measure/meter.h"
+/* Shows the threads, with their calls, constructs, pauses and messages, to the options' sink. The
+ * processes take turns, and send theirs to the leader in batches. */
+#include "analyzer/base/order.h"
+#include "analyzer/measure/tour.h"
 
 enum { BATCH = 1 << 14 };
-
-struct item {
-    enum { ITEM_CALL, ITEM_PAUSE, ITEM_MESSAGE } kind;
-    union {
-        struct exported_call call;
-        struct exported_pause pause;
-        struct exported_message message;
-    };
-};
-
-struct tour {
-    const struct trace *trace;
-    const struct timeline *corrected;
-    struct mail mail;
-    uint32_t rank;
-    uint32_t thread;
-    size_t message;               /* the next one of the location */
-    struct construct_event event; /* its latest */
-};
 
 static void show(const struct sink *sink, const struct item *item)
 {
@@ -30,19 +11,57 @@ static void show(const struct sink *sink, const struct item *item)
         sink->call(sink->context, &item->call);
     else if (item->kind == ITEM_PAUSE)
         sink->pause(sink->context, &item->pause);
-    else
+    else if (item->kind == ITEM_MESSAGE)
         sink->message(sink->context, &item->message);
+    else if (item->kind == ITEM_BAND)
+        sink->band(sink->context, &item->band);
+    else if (sink->thread)
+        sink->thread(sink->context, &item->thread);
 }
 
-static void emit(struct tour *tour, struct item item)
+void tour_emit(struct tour *tour, const struct item *item)
 {
-    if (team_self() == LEADER) {
-        show(tour->trace->options->sink, &item);
+    if (tour->is_leader) {
+        show(tour->trace->options->sink, item);
         return;
     }
-    *MAIL_POST(&tour->mail, LEADER, struct item) = item;
+    *MAIL_POST(&tour->mail, LEADER, struct item) = *item;
     if (tour->mail.outboxes[LEADER].count == BATCH)
         mail_exchange(&tour->mail);
+}
+
+/* Mending moves pauses, so this goes by where they were measured. */
+static ticks paused_until(const struct trace *trace, const struct thread *thread, ticks time)
+{
+    size_t next = FIRST_WHERE(i, thread->first_pause, thread->end_pause,
+                              trace->pauses.at[i].measured_start >= time);
+    if (next == thread->first_pause)
+        return 0;
+    const struct pause *pause = &trace->pauses.at[next - 1];
+    return pause->paused_before +
+           earlier_of(pause->end - pause->start, time - pause->measured_start);
+}
+
+ticks corrected_instant(const struct tour *tour, const struct thread *thread, uint32_t call,
+                        ticks time)
+{
+    const struct trace *trace = tour->trace;
+    const struct span *spans = trace->measured.spans.at;
+    if (call > thread->first_call && call < thread->end_call) {
+        struct span around = time >= spans[call].enter
+                                 ? spans[call]
+                                 : (struct span){spans[call - 1].leave, spans[call].enter};
+        if (time > around.enter && time < around.leave) {
+            /* Only the time outside pauses is left in the correction. */
+            ticks before = paused_until(trace, thread, around.enter);
+            ticks length = around.leave - around.enter;
+            ticks left = length - (paused_until(trace, thread, around.leave) - before);
+            ticks passed = time - around.enter - (paused_until(trace, thread, time) - before);
+            if (left > 0 && left < length)
+                time = around.enter + (ticks)((double)length * (double)passed / (double)left);
+        }
+    }
+    return time_near(&trace->measured, tour->corrected, thread, call, time);
 }
 
 static struct call_times times_of(const struct trace *trace, const struct timeline *timeline,
@@ -102,7 +121,7 @@ static void export_construct(struct tour *tour, uint32_t first, uint32_t last)
                                   tour->event.context};
     if (piece.measured.leave_at_s > piece.measured.enter_at_s ||
         piece.corrected.leave_at_s > piece.corrected.enter_at_s)
-        emit(tour, (struct item){ITEM_CALL, .call = piece});
+        tour_emit(tour, &(struct item){ITEM_CALL, .call = piece});
 }
 
 static struct message_times message_times_of(const struct trace *trace,
@@ -124,13 +143,13 @@ static void export_messages(struct tour *tour, uint32_t call)
             continue;
         uint32_t location = origin_of(trace, &trace->measured, message->send).location;
         uint32_t rank = rank_of_location(trace, location);
-        emit(tour,
-             (struct item){ITEM_MESSAGE,
-                           .message = {rank,
-                                       location - trace->definitions.ranks.at[rank].first_location,
-                                       tour->rank, tour->thread, message->tag, message->bytes,
-                                       message_times_of(trace, &trace->measured, message),
-                                       message_times_of(trace, tour->corrected, message)}});
+        tour_emit(tour,
+                  &(struct item){
+                      ITEM_MESSAGE,
+                      .message = {rank, location - trace->definitions.ranks.at[rank].first_location,
+                                  tour->rank, tour->thread, message->tag, message->bytes,
+                                  message_times_of(trace, &trace->measured, message),
+                                  message_times_of(trace, tour->corrected, message)}});
     }
 }
 
@@ -138,12 +157,12 @@ static void export_call(struct tour *tour, uint32_t call, struct found_wait meas
                         struct found_wait corrected)
 {
     const struct trace *trace = tour->trace;
-    emit(tour,
-         (struct item){ITEM_CALL, .call = {tour->rank, tour->thread, series_of(trace, call)->site,
-                                           calls_in(trace, &trace->calls.at[call]),
-                                           times_of(trace, &trace->measured, call, measured),
-                                           times_of(trace, tour->corrected, call, corrected),
-                                           OPENMP_SERIAL, NONE}});
+    tour_emit(tour, &(struct item){ITEM_CALL,
+                                   .call = {tour->rank, tour->thread, series_of(trace, call)->site,
+                                            calls_in(trace, &trace->calls.at[call]),
+                                            times_of(trace, &trace->measured, call, measured),
+                                            times_of(trace, tour->corrected, call, corrected),
+                                            OPENMP_SERIAL, NONE}});
 }
 
 static void export_calls(struct tour *tour, const struct thread *thread)
@@ -187,13 +206,49 @@ static void export_pauses(struct tour *tour, const struct thread *thread)
         const struct pause *pause = &trace->pauses.at[i];
         ticks start = pause->measured_start, length = pause->end - pause->start;
         if (start + length >= trace->from && start < trace->to)
-            emit(tour,
-                 (struct item){
-                     ITEM_PAUSE,
-                     .pause = {tour->rank, tour->thread, pause->cause, instant_of(trace, start),
-                               seconds_of(trace, (uint64_t)length),
-                               instant_of(trace, time_on(trace, tour->corrected, thread, start))}});
+            tour_emit(
+                tour,
+                &(struct item){
+                    ITEM_PAUSE,
+                    .pause = {tour->rank, tour->thread, pause->cause, instant_of(trace, start),
+                              seconds_of(trace, (uint64_t)length),
+                              instant_of(trace, corrected_instant(tour, thread,
+                                                                  first_call_until(&trace->measured,
+                                                                                   thread, start),
+                                                                  start))}});
     }
+}
+
+static bool has_work_to_show(const struct trace *trace, const struct thread *thread)
+{
+    for (uint32_t call = thread->first_call; !thread->called_mpi && call < thread->end_call; call++)
+        if (is_construct(trace, call))
+            return true;
+    return thread->called_mpi;
+}
+
+static void export_thread(struct tour *tour, uint32_t location)
+{
+    const struct trace *trace = tour->trace;
+    const struct thread *thread = &trace->threads[location];
+    if (!has_work_to_show(trace, thread))
+        return;
+    struct exported_span spans[2];
+    for (int i = 0; i < 2; i++) {
+        const struct timeline *timeline = i ? tour->corrected : &trace->measured;
+        struct span span =
+            intersection_of((struct span){timeline->spans.at[thread->first_call].enter,
+                                          timeline->spans.at[thread->end_call - 1].leave},
+                            window_in_time(trace, timeline, location));
+        spans[i] = exported_span_of(trace, span.enter, later_of(span.enter, span.leave));
+    }
+    tour_emit(tour,
+              &(struct item){ITEM_THREAD, .thread = {tour->rank, tour->thread, thread->called_mpi,
+                                                     spans[0], spans[1]}});
+    export_pauses(tour, thread);
+    export_calls(tour, thread);
+    if (trace->options->sink->band)
+        export_bands(tour, location);
 }
 
 static void export_own_ranks(struct tour *tour)
@@ -203,10 +258,8 @@ static void export_own_ranks(struct tour *tour)
         const struct rank_def *def = &trace->definitions.ranks.at[tour->rank];
         uint32_t threads =
             trace->selected[tour->rank] ? def->end_location - def->first_location : 0;
-        for (tour->thread = 0; tour->thread < threads; tour->thread++) {
-            export_pauses(tour, &trace->threads[def->first_location + tour->thread]);
-            export_calls(tour, &trace->threads[def->first_location + tour->thread]);
-        }
+        for (tour->thread = 0; tour->thread < threads; tour->thread++)
+            export_thread(tour, def->first_location + tour->thread);
     }
 }
 
@@ -214,14 +267,30 @@ static int compare_messages(const void *left, const void *right, void *context)
 {
     const struct trace *trace = context;
     const struct message *a = left, *b = right;
-    return COMPARE(a->receive, b->receive) ?: compare_nodes(trace, a->send, b->send) ?: COMPARE(a->tag, b->tag);
+    return compare_nodes(trace, a->send, b->send) ?: COMPARE(a->tag, b->tag);
 }
 
-void export_timelines(struct trace *trace, const struct timeline *corrected)
+/* Few calls receive more than one, so only those are left to a sort by comparison. */
+static void sort_messages(struct trace *trace)
 {
-    struct tour tour = {
-        .trace = trace, .corrected = corrected, .mail = mail_open(sizeof(struct item))};
-    VECTOR_QSORT_R(&trace->messages, compare_messages, trace);
+    VECTOR_SORT(&trace->messages, receive, 1);
+    struct message *messages = trace->messages.at;
+    for (size_t first = 0, end = 0; first < trace->messages.count; first = end) {
+        while (end < trace->messages.count && messages[end].receive == messages[first].receive)
+            end++;
+        if (end - first > 1)
+            qsort_r(&messages[first], end - first, sizeof *messages, compare_messages, trace);
+    }
+}
+
+void export_timelines(struct trace *trace, struct exhibit exhibit)
+{
+    struct tour tour = {.trace = trace,
+                        .corrected = exhibit.corrected,
+                        .paths = {exhibit.measured_path, exhibit.corrected_path},
+                        .is_leader = team_self() == LEADER,
+                        .mail = mail_open(sizeof(struct item))};
+    sort_messages(trace);
     for (uint32_t turn = 0; turn < team_size(); turn++) {
         if (turn == team_self())
             export_own_ranks(&tour);

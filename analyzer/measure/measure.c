@@ -98,15 +98,17 @@ struct measurement measure_finish(struct meter *meter)
 {
     const struct trace *trace = meter->trace;
     bool with_causes = meter->depth == DEPTH_CAUSES;
+    leg_vector path = {0};
     if (with_causes) {
         measure_causes(meter);
-        measure_critical_path(meter);
+        path = measure_critical_path(meter);
     }
     VECTOR_FREE(&meter->waits);
 
     struct measurement measurement = {.tally = tally_collect(meter->tallies, trace->workers),
                                       .wall = measure_wall(trace, meter->timeline),
-                                      .has_causes = with_causes};
+                                      .has_causes = with_causes,
+                                      .path = path};
     free(meter->tallies);
     free(meter->windows);
     free(meter->communicates);

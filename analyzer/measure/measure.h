@@ -24,10 +24,19 @@ enum depth {
     DEPTH_CAUSES /* and the critical path */
 };
 
+/* A part of the critical path that stays on one thread. */
+struct path_leg {
+    uint32_t location;
+    struct span span;
+};
+
+typedef VECTOR(struct path_leg) leg_vector;
+
 struct measurement {
     struct tally tally; /* on the leader */
     struct span wall;
     bool has_causes;
+    leg_vector path; /* only for a sink: this process's legs, by location and latest first */
 };
 
 /* The first half runs on all workers, and the second, which follows the causes, on one thread. */
@@ -40,6 +49,12 @@ struct span measure_wall(const struct trace *trace, const struct timeline *timel
 /* By series: whether its calls end a stretch of code. Any thread may ask. Free it. */
 bool *series_that_communicate(const struct trace *trace);
 
-void export_timelines(struct trace *trace, const struct timeline *corrected);
+/* What a sink is shown beside the trace. */
+struct exhibit {
+    const struct timeline *corrected;
+    const leg_vector *measured_path, *corrected_path; /* or NULL */
+};
+
+void export_timelines(struct trace *trace, struct exhibit exhibit);
 
 #endif

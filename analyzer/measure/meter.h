@@ -120,7 +120,7 @@ ticks measure_wait(struct pass *pass, uint32_t call);
 void measure_collective(struct pass *pass, uint32_t call);     /* collectives.c */
 void measure_intervals(struct meter *meter, struct span wall); /* intervals.c; collective */
 void measure_causes(struct meter *meter);                      /* causes.c */
-void measure_critical_path(struct meter *meter);               /* path.c; uses up the waits */
+leg_vector measure_critical_path(struct meter *meter);         /* path.c; uses up the waits */
 
 /* imbalance.c. What a team's threads do from one barrier to the next, and why some of them wait
  * there. For threads.c, on any worker. */

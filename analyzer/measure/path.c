@@ -2,6 +2,7 @@
  * or thread that was waited for. It holds no waiting, so shortening anything on it shortens the
  * run. */
 #include "analyzer/base/mail.h"
+#include "analyzer/base/order.h"
 #include "analyzer/measure/samples.h"
 
 struct path_hints {
@@ -13,7 +14,20 @@ struct walk {
     VECTOR(struct path_hints) hints; /* by series */
     VECTOR(struct span) bounds;      /* by location: what counts of it */
     struct path_code *code;          /* NULL without samples */
+    leg_vector legs;
+    ticks leg_end; /* of the one being walked */
 };
+
+static inline void end_leg(struct walk *walk, uint32_t location, ticks start)
+{
+    if (!walk->meter->trace->options->sink)
+        return;
+    struct span span =
+        intersection_of((struct span){start, walk->leg_end}, walk->bounds.at[location]);
+    if (span.enter < span.leave)
+        *VECTOR_PUSH(&walk->legs) = (struct path_leg){location, span};
+    walk->leg_end = start;
+}
 
 /* Returns the time, which lies in the code before the call. */
 static inline ticks pass_code(struct walk *walk, uint32_t call, ticks time)
@@ -64,6 +78,7 @@ static struct origin walk_rank(struct walk *walk, uint32_t call)
     uint32_t location = trace->series.at[next_series].location;
     struct span bounds = walk->bounds.at[location];
     ticks stretch = 0;
+    walk->leg_end = spans[call].enter;
     while (call > trace->threads[location].first_call && spans[call].enter > bounds.enter) {
         call--;
         stretch += pass_code(
@@ -72,6 +87,8 @@ static struct origin walk_rank(struct walk *walk, uint32_t call)
         if (trace->calls.at[call].flags & CALL_MARK) {
             ticks end = spans[call].leave;
             call = is_idle(trace, call) ? pass_idle_time(meter, call) : call;
+            if (location != series_of(trace, call)->location)
+                end_leg(walk, location, spans[call].enter);
             location = series_of(trace, call)->location;
             stretch += overlap_of(spans[call].enter, end, bounds.enter, bounds.leave);
             continue;
@@ -93,11 +110,13 @@ static struct origin walk_rank(struct walk *walk, uint32_t call)
         stretch += pass_code(walk, call, later_of(0, all - inside));
         if (crosses) {
             add_stretch(walk, next_series, NONE, stretch);
+            end_leg(walk, location, spans[wait->late].enter);
             wait->time = 0; /* so that not even a cycle can be walked for ever */
             return origin_of(trace, meter->timeline, wait->late);
         }
     }
     add_stretch(walk, next_series, previous_site_of(meter, call), stretch);
+    end_leg(walk, location, spans[call].enter);
     return (struct origin){.location = NONE};
 }
 
@@ -135,7 +154,7 @@ static void set_bounds(struct walk *walk)
     }
 }
 
-void measure_critical_path(struct meter *meter)
+leg_vector measure_critical_path(struct meter *meter)
 {
     const struct trace *trace = meter->trace;
     struct walk walk = {.meter = meter, .code = path_code_open(meter)};
@@ -164,4 +183,6 @@ void measure_critical_path(struct meter *meter)
         path_code_close(walk.code);
     VECTOR_FREE(&walk.hints);
     VECTOR_FREE(&walk.bounds);
+    VECTOR_SORT(&walk.legs, location, 1);
+    return walk.legs;
 }

@@ -1,14 +1,30 @@
-/* The calls, pauses and messages themselves, for a report that draws them. They are too many for
- * the result, so they are shown to a sink one by one. result.h gives the conventions.
+/* The calls, pauses, messages and bands themselves, for a report that draws them. They are too many
+ * for the result, so they are shown to a sink one by one. result.h gives the conventions.
  *
  * The sink is called on the leader's main thread, once the result is whole. Threads come in
- * order of rank; of each come its pauses, then its calls, each followed by the messages that it
- * received, all in order of time. Only what the selection touches comes, and it is not clipped.
+ * order of rank. After a thread come its pauses, then its calls, each followed by the messages that
+ * it received, and then its bands, all in order of time. Only what the selection touches comes, and
+ * calls are not clipped.
  */
 #ifndef MPITRACE_MODEL_SINK_H
 #define MPITRACE_MODEL_SINK_H
 
 #include "analyzer/model/openmp.h"
+
+struct exported_span {
+    double from_s;
+    double to_s;
+};
+
+/* One that calls MPI or takes part in OpenMP. Its spans reach from its first event to its last,
+ * within the selection. */
+struct exported_thread {
+    uint32_t rank;
+    uint32_t thread;
+    bool calls_mpi;
+    struct exported_span measured;
+    struct exported_span corrected;
+};
 
 struct call_times {
     double enter_at_s;
@@ -56,12 +72,39 @@ struct exported_message {
     struct message_times corrected;
 };
 
+enum band_kind {
+    BAND_PHASE,
+    BAND_RUNNING, /* these three are from the samples, and share out the time between calls */
+    BAND_BLOCKED,
+    BAND_PREEMPTED,
+    BAND_MEASURED_PATH, /* each timeline has its own critical path */
+    BAND_CORRECTED_PATH
+};
+
+/* A part of a thread's time that is drawn along with its calls. Bands of one kind and level never
+ * overlap. */
+struct exported_band {
+    uint32_t rank;
+    uint32_t thread;
+    enum band_kind kind;
+    uint32_t subject; /* the phase or the function, or NONE */
+    uint32_t level;   /* of a phase: the lowest that was free when it began */
+    /* A function was sampled in other code between the same two calls, but not here. Time off the
+     * CPU lies somewhere near. */
+    bool is_estimate;
+    struct exported_span measured;
+    struct exported_span corrected;
+};
+
 struct sink {
     void *context;
     void (*begin)(void *context, const struct result *result);
     void (*call)(void *context, const struct exported_call *call);
     void (*pause)(void *context, const struct exported_pause *pause);
     void (*message)(void *context, const struct exported_message *message);
+    /* These may be NULL. */
+    void (*thread)(void *context, const struct exported_thread *thread);
+    void (*band)(void *context, const struct exported_band *band);
 };
 
 #endif

@@ -43,6 +43,7 @@ mpitrace_stats_SOURCES = \
     analyzer/report/document/plot.c \
     analyzer/report/formats/csv.c \
     analyzer/report/formats/folded.c \
+    analyzer/report/formats/gzip.c \
     analyzer/report/formats/output.c \
     analyzer/report/formats/perfetto.c \
     analyzer/report/formats/reference.c \
@@ -50,8 +51,6 @@ mpitrace_stats_SOURCES = \
     analyzer/report/formats/text_plot.c \
     analyzer/report/html/html.c \
     analyzer/report/html/pictures.c \
-    analyzer/report/html/sieve.c \
-    analyzer/report/html/sketch.c \
     analyzer/report/html/svg_plot.c \
     analyzer/report/json/fields.c \
     analyzer/report/json/figures.c \
@@ -78,17 +77,27 @@ mpitrace_stats_SOURCES = \
     analyzer/report/sections/traffic.c \
     analyzer/report/sections/waits.c \
     analyzer/report/sections/what_if.c \
+    analyzer/report/sketch/bins.c \
+    analyzer/report/sketch/labels.c \
+    analyzer/report/sketch/lag.c \
+    analyzer/report/sketch/pack.c \
+    analyzer/report/sketch/sheet.c \
+    analyzer/report/sketch/sieve.c \
+    analyzer/report/sketch/sketch.c \
+    analyzer/words/endings.c \
     analyzer/words/stacks.c
 dist_man_MANS += doc/mpitrace-stats.1
 
 # The page's own files are compiled in, as lists of bytes.
 html_dir = analyzer/report/html
-page_scripts = $(html_dir)/page/common.js $(html_dir)/page/tables.js $(html_dir)/page/charts.js \
-    $(html_dir)/page/timeline-data.js $(html_dir)/page/timeline-paint.js \
-    $(html_dir)/page/timeline-words.js $(html_dir)/page/timeline.js
+timeline_scripts = unpack shares leaders axes layout paint-bars paint-marks paint tips notes overview \
+    viewer input controls findings main
+page_scripts = $(html_dir)/page/common.js $(html_dir)/page/address.js \
+    $(html_dir)/page/tables.js $(html_dir)/page/charts.js \
+    $(timeline_scripts:%=$(html_dir)/page/timeline/%.js)
 page_lists = $(html_dir)/frame.inc $(html_dir)/style.inc $(html_dir)/script.inc
 analyzer/report/html/frame.inc: $(html_dir)/page/frame.html
-analyzer/report/html/style.inc: $(html_dir)/page/style.css
+analyzer/report/html/style.inc: $(html_dir)/page/style.css $(html_dir)/page/timeline/style.css
 analyzer/report/html/script.inc: $(page_scripts)
 $(page_lists):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

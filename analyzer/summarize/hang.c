@@ -3,10 +3,8 @@
 
 #include "analyzer/base/memory.h"
 #include "analyzer/base/order.h"
+#include "analyzer/model/endings.h"
 #include "analyzer/summarize/summarize.h"
-
-/* A healthy run that is killed also has ranks that are waiting for each other just then. */
-#define LEAST_STUCK_S 0.1
 
 struct edge {
     uint32_t from;
@@ -92,11 +90,6 @@ static uint32_t add_awaited(struct hang *hang, struct last_call *call,
     uint32_t absence = find_absent(hang, entry, routine);
     *awaited = hang->absences.at[absence];
     return result->run.ranks + absence;
-}
-
-static bool is_stuck(const struct last_call *call)
-{
-    return call->unfinished && call->last_seen_at_s - call->entered_at_s >= LEAST_STUCK_S;
 }
 
 static void list_awaited(struct hang *hang, struct last_call *call)

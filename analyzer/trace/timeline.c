@@ -28,19 +28,25 @@ static ticks interpolate(ticks time, struct span from, struct span to)
     return earlier_of(to.leave, to.enter + (ticks)(share * (double)(to.leave - to.enter)));
 }
 
+ticks time_near(const struct timeline *source, const struct timeline *target,
+                const struct thread *thread, uint32_t call, ticks time)
+{
+    const struct span *from = source->spans.at, *to = target->spans.at;
+    if (call == thread->end_call)
+        return time - from[call - 1].leave + to[call - 1].leave;
+    if (time >= from[call].enter)
+        return interpolate(time, from[call], to[call]);
+    if (call == thread->first_call)
+        return time - from[call].enter + to[call].enter;
+    return interpolate(time, (struct span){from[call - 1].leave, from[call].enter},
+                       (struct span){to[call - 1].leave, to[call].enter});
+}
+
 ticks time_on(const struct trace *trace, const struct timeline *timeline,
               const struct thread *thread, ticks measured)
 {
-    const struct span *from = trace->measured.spans.at, *to = timeline->spans.at;
-    uint32_t call = first_call_until(&trace->measured, thread, measured);
-    if (call == thread->end_call)
-        return measured - from[call - 1].leave + to[call - 1].leave;
-    if (measured >= from[call].enter)
-        return interpolate(measured, from[call], to[call]);
-    if (call == thread->first_call)
-        return measured - from[call].enter + to[call].enter;
-    return interpolate(measured, (struct span){from[call - 1].leave, from[call].enter},
-                       (struct span){to[call - 1].leave, to[call].enter});
+    return time_near(&trace->measured, timeline, thread,
+                     first_call_until(&trace->measured, thread, measured), measured);
 }
 
 size_t first_pause_after(const struct trace *trace, const struct thread *thread, ticks time)

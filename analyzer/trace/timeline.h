@@ -14,6 +14,9 @@ uint32_t first_call_until(const struct timeline *timeline, const struct thread *
 /* Where a measured instant of the thread lies on another timeline. */
 ticks time_on(const struct trace *trace, const struct timeline *timeline,
               const struct thread *thread, ticks measured);
+/* The same between any two timelines, given the first call that ends then or later. */
+ticks time_near(const struct timeline *source, const struct timeline *target,
+                const struct thread *thread, uint32_t call, ticks time);
 /* The index of the thread's first pause that ends after that time; end_pause if there is none. */
 size_t first_pause_after(const struct trace *trace, const struct thread *thread, ticks time);
 ticks paused_between(const struct trace *trace, const struct thread *thread, ticks from, ticks to);

@@ -36,6 +36,9 @@ struct words cause_text(const struct result *result, const struct cause *cause);
 struct words construct_text(enum openmp_kind kind);
 struct words construct_place_text(const struct result *result, uint32_t place);
 
+/* endings.c. "for rank 1 to send, tag 7", "blocked in solve (a.c:3)", or nothing. */
+struct words last_state_text(const struct result *result, const struct last_call *call);
+
 /* printable.c. Text that is safe to show in a terminal. LC_CTYPE must be UTF-8. */
 
 /* A copy in which control characters, those that reorder text and bytes that are not UTF-8 are

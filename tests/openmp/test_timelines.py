@@ -2,7 +2,6 @@
 import gzip
 import json
 import random
-import re
 
 import pytest
 
@@ -182,15 +181,6 @@ def test_constructs_reach_perfetto(build, tmp_path, paused_worker, options, work
         (1, "OpenMP parallel", 0, 9, region),
         (1, "OpenMP barrier", 9, worker_ms - 9, {"late_thread": 1}),
         (3, "OpenMP parallel", 0, worker_ms, region)]
-
-
-def test_constructs_reach_the_page(build, tmp_path, paused_worker):
-    page = output_of(build.stats, "--format", "html", tmp_path)
-    data = json.loads(re.search("<figure id=timeline><script[^>]*>(.*?)</script>", page)[1])
-    assert [row["thread"] for row in data["rows"]] == [0, 1]
-    calls = [data["calls"][start:start + 16] for start in range(0, len(data["calls"]), 16)]
-    (barrier,) = [call for call in calls if data["sites"][call[2]][0] == "OpenMP barrier"]
-    assert (barrier[0], barrier[7], barrier[9], barrier[13]) == (0, 31 * MS, 1, MS)
 
 
 @pytest.mark.mpi

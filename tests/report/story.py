@@ -1,5 +1,7 @@
 """Makes up a run with exact times and source lines. Say what happens in causal order: each rank has
 a clock, and a call that needs another rank lasts until that rank has come."""
+import contextlib
+
 from otf2out.journals import FINALIZE, NO_ROOT, SIGNAL, Journal, recover, ticks
 
 OPERATIONS = {"MPI_Barrier": 0, "MPI_Allreduce": 11}
@@ -12,7 +14,7 @@ class Story:
     def __init__(self, ranks, call_cost_s=0, init_s=0.01, function="step", **settings):
         self.ranks, self.function = range(ranks), function
         self.journals = [Journal(rank, ranks) for rank in self.ranks]
-        self.now = [0] * ranks
+        self.now, self.phases = [0] * ranks, []
         self.frames = [{} for _ in self.ranks]
         for rank, journal in enumerate(self.journals):
             journal.define("call_cost", round(call_cost_s * 1e12), round(call_cost_s * 0.5e12))
@@ -61,6 +63,21 @@ class Story:
         for rank in self.ranks:
             self.call(rank, routine, line, seconds, after=last).item(
                 "collective", OPERATIONS[routine], 0, NO_ROOT, size, size)
+
+    @contextlib.contextmanager
+    def phase(self, name):
+        """Of every rank."""
+        def mark(item):
+            for rank, journal in enumerate(self.journals):
+                journal.thread().timed(item, self.phases.index(name), at=ticks(self.now[rank]))
+                self.now[rank] += GAP_S
+        if name not in self.phases:
+            self.phases.append(name)
+            for journal in self.journals:
+                journal.define("phase", len(self.phases) - 1, name)
+        mark("phase_begin")
+        yield
+        mark("phase_end")
 
     def poll(self, rank, calls, seconds, inside_s):
         self.call(rank, "MPI_Iprobe", 40, seconds).item("merged", calls, ticks(inside_s)).item(

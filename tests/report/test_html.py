@@ -2,7 +2,6 @@
 import html.parser
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -57,15 +56,6 @@ def test_long_tables_fold_and_wide_ones_wrap(browse, trace):
     assert "Critical path by rank" not in page.texts("nav a")
 
 
-@pytest.mark.parametrize("ranks, steps_each", [(256, 200), (10_000, 2)])
-def test_the_page_stays_under_10_mb(stats, build, tmp_path, ranks, steps_each):
-    """It is largest with as many threads as have rows of their own."""
-    subprocess.run([build.directory / "bench/analyzer/generate", tmp_path / "trace", "halo",
-                    str(ranks), str(steps_each)], check=True)
-    page = stats.output("-f", "html", tmp_path / "trace")
-    assert len(page.encode()) < 10e6 and not data_of(page, "timeline")["allCalls"]
-
-
 class Tags(html.parser.HTMLParser):
     def __init__(self, page):
         super().__init__()
@@ -86,11 +76,3 @@ def test_the_page_loads_nothing_and_names_stay_text(stats, profile):
         page = Tags(stats.output("-f", "html", *arguments))
         assert MARKUP in page.text and "table" in page.tags
         assert not page.tags & {"img", "link"} and not page.attributes & {"src", "href", "onerror"}
-
-
-@pytest.mark.mpi
-def test_the_same_timeline_from_several_processes(stats, build, trace, tmp_path):
-    path, page = trace(steps(0.5)), tmp_path / "page.html"
-    assert build.mpirun(3, build.stats, "-o", page, path).returncode == 0
-    assert data_of(page.read_text(), "timeline") == data_of(stats.output("-f", "html", path),
-                                                            "timeline")

@@ -2,18 +2,24 @@
 import collections
 import gzip
 import json
+import random
+import subprocess
+import zlib
 
 import pytest
 
+from report.sampled_story import SampledStory, repeated
 from report.story import MS, Story, steps
+from report.timeline import sampled_steps, uneven_team
 
 SEND_TO_RECEIVE = {("s", "MPI_Send"), ("f", "MPI_Recv")}
 
 
 @pytest.fixture
 def export(stats, tmp_path):
-    def events_by_phase(*arguments):
-        stats.output("-o", tmp_path / "trace.json.gz", *arguments)
+    def events_by_phase(*arguments, warns=False):
+        result = stats.run("-o", tmp_path / "trace.json.gz", *arguments)
+        assert (result.returncode, bool(result.stderr)) == (0, warns), result.stderr
         events = collections.defaultdict(list)
         for event in json.loads(gzip.open(tmp_path / "trace.json.gz").read())["traceEvents"]:
             events[event["ph"]].append(event)
@@ -87,3 +93,88 @@ def test_what_cannot_be_exported(stats, trace, profile, tmp_path):
 def test_no_export_to_a_terminal(stats, trace, terminal):
     _, device = terminal
     assert "name a file" in stats.error(2, "-f", "perfetto", trace(steps()), stdout=device)
+
+
+def tracks_of(events):
+    """The slices by rank and track. Those of one track must nest."""
+    names = {(event["pid"], event["tid"]): event["args"]["name"] for event in events["M"]
+             if event["name"] == "thread_name"}
+    tracks = collections.defaultdict(list)
+    for event in events["X"]:
+        tracks[event["pid"] - 1, names[event["pid"], event["tid"]]].append(event)
+    for slices in tracks.values():
+        ends = []
+        for start, length in sorted((round(1e3 * each["ts"]), -round(1e3 * each["dur"]))
+                                    for each in slices):
+            ends = [end for end in ends if end > start]
+            assert all(start - length <= end for end in ends)
+            ends.append(start - length)
+    return tracks
+
+
+def test_phases_functions_and_time_off_the_cpu(export, trace):
+    tracks = tracks_of(export(trace(sampled_steps('"é'))))
+    assert {(rank, track.removeprefix("Thread 0 "), name): round(1e3 * total_s(slices, name))
+            for (rank, track), slices in tracks.items() if track != "Thread 0"
+            for name in {each["name"] for each in slices}} == {
+        (0, "functions", '"é'): 100, (0, "functions", "pack"): 80, (0, "functions", "blocked"): 120,
+        (1, "functions", '"é'): 200, (0, "phases", "step"): 400, (1, "phases", "step"): 400,
+        (0, "phases 2", '"é phase'): 200, (1, "phases 2", '"é phase'): 200,
+        (0, "critical path", "critical path"): 200, (1, "critical path", "critical path"): 200}
+    assert tracks[0, "Thread 0 functions"][2]["args"] == {"function": "dump"}
+
+
+def test_code_too_short_for_a_sample_is_marked_as_estimated(export, trace):
+    story = repeated(lambda story: story.all_run("solve:12", MS), ranks=1, steps=100)
+    slices = tracks_of(export(trace(story)))[0, "Thread 0 functions"]
+    # Nothing is known of the first step, which follows another call than the rest.
+    assert total_s(slices, "solve") == pytest.approx(0.099, rel=1e-3)
+    assert sum(not each["args"].get("estimated") for each in slices) == len(story.taken[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bands_of_a_random_run_agree_with_its_report(export, stats, trace, seed):
+    story, rng = SampledStory(3, seed), random.Random(seed)
+    for _ in range(60):
+        rank = rng.randrange(3)
+        story.all_run("solve:12", lambda _: rng.uniform(1, 20) * MS)
+        rng.choice([lambda: story.preempt(rank, 9 * MS), lambda: story.pause(rank, 30 * MS, 2),
+                    lambda: story.block(rank, "dump:50", 15 * MS), story.shift])()
+        rng.choice([story.collective, story.shift])()
+    path = trace(story)
+    report = stats.json(path)
+    for figures, option in (report, "--measured"), (report["corrected"], "--corrected"):
+        events = export(option, path)
+        tracks = tracks_of(events)
+        assert [total_s(tracks[rank, "Thread 0 critical path"], "critical path") for rank in range(3)
+                ] == pytest.approx([row["critical_s"] for row in figures["ranks"]], abs=1e-6)
+    measured = export(path)["X"]
+    for name, length_s in ("preempted", 9 * MS), ("blocked", 15 * MS):
+        lengths = [each["dur"] / 1e6 for each in measured if each["name"] == name]
+        assert lengths == pytest.approx([length_s] * len(lengths), rel=1e-3) and lengths
+
+
+def test_the_critical_path_crosses_threads(export, build, tmp_path):
+    tracks = tracks_of(export(uneven_team(build, tmp_path / "team")))
+    assert [round(1e3 * total_s(tracks[0, f"Thread {thread} critical path"], "critical path"))
+            for thread in range(2)] == [10, 40]
+
+
+def test_stuck_calls_say_for_whom_they_wait(export, trace):
+    story = Story(2)
+    story.hang(0, 61, sender=1)
+    story.hang(1, 62, sender=0)
+    path = trace(story, killed=True)
+    assert [each["args"] for each in export(path, warns=True)["X"] if each["name"] == "stuck"] == [
+        {"waiting": f"for rank {rank} to send, tag 7"} for rank in (1, 0)]
+
+
+def test_a_long_export_is_one_gzip_stream_however_many_threads_write_it(stats, build, tmp_path):
+    subprocess.run([build.directory / "bench/analyzer/generate", tmp_path / "trace", "pingpong",
+                    "2", "10000"], check=True)
+    for threads in "13":
+        stats.output("--threads", threads, "-o", tmp_path / f"{threads}.gz", tmp_path / "trace")
+    packed, stream = (tmp_path / "1.gz").read_bytes(), zlib.decompressobj(wbits=31)
+    text = stream.decompress(packed)
+    assert stream.eof and not stream.unused_data and packed == (tmp_path / "3.gz").read_bytes()
+    assert len(text) > 9e6 and text.count(b'"name":"MPI_Send"') == 20_000

@@ -18,7 +18,11 @@ KEYS = {"Backspace": "\ue003", "Tab": "\ue004", "Enter": "\ue006", "Shift": "\ue
         "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
 WINDOW = 1300, 900
 A4_CM = {"width": 21.0, "height": 29.7}
-TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+DRAWN = """(async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    do await frame(); while (document.querySelector("[aria-busy=true]"));
+    await frame();
+})()"""
 
 
 def move(point: Point) -> dict[str, Any]:
@@ -75,7 +79,7 @@ class Tab:
 
     def settle(self) -> None:
         if self.scripts:
-            self.value(TWO_FRAMES)
+            self.value(DRAWN)
 
     def until(self, condition: str) -> None:
         """For what the browser does in its own time, such as scrolling."""

@@ -92,6 +92,7 @@ struct element {
     bool minor;               /* a heading that is not the first of its report */
     bool doubtful;            /* a verdict */
     struct instance instance; /* a finding's worst */
+    uint32_t ended_rank;      /* 1 + the rank whose last call a finding tells of, or 0 */
 };
 
 struct document {

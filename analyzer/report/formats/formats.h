@@ -3,9 +3,7 @@
 #define MPITRACE_REPORT_FORMATS_H
 
 #include <stdio.h>
-#include <zlib.h>
 
-#include "analyzer/model/sink.h"
 #include "analyzer/report/document/document.h"
 
 /* For the terminal: within 100 columns, and with no control character of a trace's. */
@@ -29,26 +27,5 @@ bool output_replaces(const char *path, const char *input);
 /* These return false with errno set. A NULL path is standard output. */
 bool output_open(struct output *output, const char *path);
 bool output_close(struct output *output, bool whole);
-
-/* perfetto.c. The calls, constructs, waits, pauses and messages in Chrome's JSON trace format,
- * gzipped, for Perfetto. They are written as they come, so the export takes no memory. */
-struct perfetto {
-    struct sink sink;
-    const struct view *view;
-    const char *path; /* NULL for standard output */
-    const struct result *result;
-    struct output output;
-    gzFile stream;
-    int error; /* the errno of the first failure */
-    uint64_t events;
-    uint64_t flows;
-    uint32_t rank, track; /* the last that was named */
-    double entered_ns;    /* the last call */
-};
-
-/* The output is opened only once there is something to write. */
-void perfetto_prepare(struct perfetto *export, const struct view *view, const char *path);
-/* Returns false with errno set. */
-bool perfetto_finish(struct perfetto *export, const struct result *result);
 
 #endif

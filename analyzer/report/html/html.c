@@ -96,6 +96,8 @@ static void write_finding(FILE *out, const struct element *element)
 {
     const struct instance *worst = &element->instance;
     fputs("<p class=finding", out);
+    if (element->ended_rank)
+        fprintf(out, " data-ended=%u", element->ended_rank - 1);
     if (worst->time_s > 0)
         fprintf(out, " data-worst=[%.0f,%.0f,%u,%u]", 1e9 * worst->at_s, 1e9 * worst->time_s,
                 worst->rank, worst->late_rank);
@@ -117,7 +119,7 @@ static void write_picture(FILE *out, const struct document *document, const char
                           struct sketch *sketch)
 {
     const struct result *result = document->result;
-    json_t *data = strcmp(name, "timeline") == 0 ? timeline_data(sketch)
+    json_t *data = strcmp(name, "timeline") == 0 ? sketch_data(sketch)
                    : strcmp(name, "matrix") == 0
                        ? matrix_data(result)
                        : waiting_data(result, figures_of(result, document->view->measured));

@@ -308,7 +308,10 @@ void add_findings(const struct page *page)
     HEADING(page, "Findings");
     struct table *table = add_table(page, "findings", columns);
     FOR_EACH (finding, findings->items, findings->count) {
-        add_finding_text(page->document, page->result, finding)->instance = finding->worst;
+        struct element *element = add_finding_text(page->document, page->result, finding);
+        element->instance = finding->worst;
+        if (strcmp(finding->kind, "deadlock") == 0 || strcmp(finding->kind, "crash") == 0)
+            element->ended_rank = finding->rank + 1;
         table_add_row(table, NULL, 0);
         FILL_ROW(page, table, finding, finding);
     }

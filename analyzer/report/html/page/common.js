@@ -4,7 +4,7 @@
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
- * @param {string[]} children
+ * @param {(string | Node)[]} children
  */
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -16,16 +16,64 @@ function element(tag, properties, ...children) {
 /** @type {<Part = HTMLElement>(parent: ParentNode, selector: string) => Part} */
 const partOf = (parent, selector) => /** @type {any} */ (parent.querySelector(selector));
 
+/** @type {Promise<void>[]} */
+const picturesDrawn = [];
+
 // Calls draw() if the report has this picture.
-/** @type {(name: string, draw: (figure: HTMLElement, data: any) => void) => void} */
+/** @type {(name: string, draw: (figure: HTMLElement, data: any) => unknown) => void} */
 function withPicture(name, draw) {
   const figure = document.getElementById(name);
-  if (figure) draw(figure, JSON.parse(String(partOf(figure, "script").textContent)));
+  if (!figure) return;
+  figure.setAttribute("aria-busy", "true");
+  const drawing = draw(figure, JSON.parse(String(partOf(figure, "script").textContent)));
+  const drawn = Promise.resolve(drawing).catch(error => {
+    figure.append(element("p", {className: "note"}, `This browser cannot draw it: ${error}`));
+    console.error(String(error.stack));
+  });
+  picturesDrawn.push(drawn.then(() => figure.removeAttribute("aria-busy")));
 }
 
+/** @type {Map<string, string>} */
+const knownColours = new Map();
+
+// A CSS variable's colour as #rrggbb, however the style sheet writes it.
 /** @type {(name: string) => string} */
-const colour = name =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+function colour(name) {
+  if (!knownColours.has(name)) {
+    const probe = document.body.appendChild(element("canvas", {width: 1, height: 1}));
+    probe.style.color = `var(--${name})`;
+    const context = /** @type {Context} */ (probe.getContext("2d"));
+    context.fillStyle = getComputedStyle(probe).color;
+    context.fillRect(0, 0, 1, 1);
+    const bytes = [...context.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+    knownColours.set(name, `#${bytes.map(byte => byte.toString(16).padStart(2, "0")).join("")}`);
+    probe.remove();
+  }
+  return String(knownColours.get(name));
+}
+
+/** @type {(() => void)[]} */
+const painters = [];
+
+// Calls paint() whenever a picture's size or colours may have changed: with the window, the
+// reader's theme, an attribute of <html>, and for printing, when <html> has the class "printing".
+/** @type {(paint: () => void) => void} */
+const onRepaint = paint => void painters.push(paint);
+
+function repaintPictures() {
+  knownColours.clear();
+  for (const paint of painters) paint();
+}
+
+addEventListener("resize", repaintPictures);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaintPictures);
+new MutationObserver(repaintPictures).observe(document.documentElement, {attributes: true});
+for (const type of ["beforeprint", "afterprint"])
+  addEventListener(type, () => {
+    document.documentElement.classList.toggle("printing", type === "beforeprint");
+    repaintPictures();
+  });
+
 /** @type {(hex: string) => number[]} */
 const channels = hex => [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16));
 /** @type {(value: number, least: number, most: number) => number} */
@@ -69,20 +117,34 @@ function contextOf(canvas, width, height) {
   });
 }
 
-// describe(x, y) gives the lines to show beside the pointer, if any.
-/** @type {(canvas: HTMLCanvasElement, describe: (x: number, y: number) => Lines) => void} */
+// describe(x, y) gives the lines to show beside the pointer, if any. Returns a function to call
+// when the picture has changed under a pointer that may be at rest.
+/** @type {(canvas: HTMLCanvasElement, describe: (x: number, y: number) => Lines) => () => void} */
 function explainOnHover(canvas, describe) {
   const tip = partOf(document, "#tip");
-  canvas.addEventListener("pointerleave", () => {
-    tip.hidden = true;
-  });
-  canvas.addEventListener("pointermove", event => {
-    const box = canvas.getBoundingClientRect();
-    const lines = event.buttons ? [] : describe(event.clientX - box.left, event.clientY - box.top);
+  /** @type {PointerEvent | undefined} */
+  let pointer;
+  function update() {
+    if (!pointer) return;
+    const {clientX, clientY, buttons} = pointer,
+      box = canvas.getBoundingClientRect();
+    const isOver = !buttons && document.elementFromPoint(clientX, clientY) === canvas;
+    const lines = isOver ? describe(clientX - box.left, clientY - box.top) : [];
     tip.hidden = !lines.length;
     tip.textContent = lines.filter(Boolean).join("\n");
     tip.style.left = "0";
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
+    tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
+    tip.style.top = `${Math.min(clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
+  }
+  canvas.addEventListener("pointerleave", () => {
+    pointer = undefined;
+    tip.hidden = true;
   });
+  for (const type of /** @type {const} */ (["pointermove", "pointerup"]))
+    canvas.addEventListener(type, event => {
+      pointer = event;
+      update();
+    });
+  addEventListener("scroll", update);
+  return update;
 }

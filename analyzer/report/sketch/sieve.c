@@ -1,4 +1,4 @@
-#include "analyzer/report/html/html.h"
+#include "analyzer/report/sketch/sieve.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,68 @@
+// Keeps the page's state in its address, as #name=value&name=value, so that it survives a reload
+// and Back, and can be sent on. Each part of the page has names of its own:
+//
+//   onAddress(values => showFilter(values.get("filter") || ""));
+//   remember({filter: text});
+//
+// The name "at" is the id of the element that the page opens at. A plain link to #id sets it.
+
+let addressValues = new URLSearchParams();
+/** @type {((values: URLSearchParams) => void)[]} */
+const addressReaders = [];
+/** @type {number[]} */
+const addressWrittenAt = [];
+let addressTimer = 0;
+
+function writeAddress(isStep = false) {
+  clearTimeout(addressTimer);
+  addressTimer = 0;
+  addressWrittenAt.push(performance.now());
+  const text = String(addressValues),
+    address = location.href.split("#")[0] + (text && `#${text}`);
+  if (isStep && address !== location.href) history.pushState(null, "", address);
+  else history.replaceState(null, "", address);
+}
+
+// An empty value takes its name out. A step is a change that Back should undo.
+/** @type {(values: Record<string, string>, isStep?: boolean) => void} */
+function remember(values, isStep = false) {
+  if (isStep && addressTimer) writeAddress();
+  for (const [name, value] of Object.entries(values))
+    if (value) addressValues.set(name, value);
+    else addressValues.delete(name);
+  // Browsers allow about 100 changes in 10 s, which a drag would soon use up.
+  while (addressWrittenAt[0] < performance.now() - 10000) addressWrittenAt.shift();
+  if (isStep || addressWrittenAt.length < 40) writeAddress(isStep);
+  else if (!addressTimer) addressTimer = setTimeout(writeAddress, 250);
+}
+
+// Calls read() now, and whenever the reader comes to another address. Values may be anything.
+/** @type {(read: (values: URLSearchParams) => void) => void} */
+function onAddress(read) {
+  addressReaders.push(read);
+  read(addressValues);
+}
+
+function readAddress() {
+  clearTimeout(addressTimer);
+  addressTimer = 0;
+  const text = location.hash.slice(1);
+  if (text && !text.includes("=")) return remember({at: text});
+  addressValues = new URLSearchParams(text);
+  for (const read of addressReaders) read(addressValues);
+}
+
+function scrollToAddress() {
+  const target = document.getElementById(addressValues.get("at") || "");
+  if (target) target.scrollIntoView();
+}
+
+addEventListener("popstate", readAddress);
+readAddress();
+// After a reload or Back, the browser itself returns to where the reader was.
+addEventListener("load", () => {
+  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (
+    performance.getEntriesByType("navigation")
+  );
+  if (!arrival || arrival.type === "navigate") Promise.all(picturesDrawn).then(scrollToAddress);
+});

@@ -1,0 +1,162 @@
+// The whole run at a glance: how the ranks share their time, and which part of it is in view.
+// Dragging zooms the timeline to a part, and a click moves it there.
+
+const OVERVIEW_HEIGHT = 54,
+  OVERVIEW_STEP = 3; // in pixels; a finer one shows only the noise of single steps
+
+// The spans in which every lane's single calls are kept.
+/** @type {(sheet: Sheet, axis: number) => Span[]} */
+function keptSpans(sheet, axis) {
+  let spans = [sheet.ranges[axis]];
+  for (const lane of sheet.lanes)
+    spans = spans.flatMap(span =>
+      within(lane.tracks[mainTrack(lane)].known, {...span, axis})
+        .map(({times}) => times[axis])
+        .filter(known => overlapOf(known, span))
+        .map(known => ({from: Math.max(known.from, span.from), to: Math.min(known.to, span.to)})),
+    );
+  return spans;
+}
+
+// OpenMP's workers would outweigh the ranks, so they count only in a run without MPI.
+/** @type {(sheet: Sheet) => Lane[]} */
+function lanesAtAGlance({lanes}) {
+  const callers = lanes.filter(lane => lane.callsMpi);
+  return callers.length ? callers : lanes;
+}
+
+/** @type {(sheet: Sheet, axis: number, columns: number) => Float32Array[]} */
+function meanShares(sheet, axis, columns) {
+  const lanes = lanesAtAGlance(sheet),
+    threads = lanes.reduce((sum, lane) => sum + lane.threads, 0);
+  const {layers} = new Shares(columns),
+    shares = new Shares(columns),
+    tops = new Float32Array(STACK.length);
+  for (const lane of lanes) {
+    shares.measure(sheet, lane, {axis, ...sheet.ranges[axis]});
+    const weight = lane.threads / threads;
+    for (let column = 0; column < columns; column++) {
+      stackUp(shares.layers, column, tops);
+      for (let part = 0; part < STACK.length - 1; part++)
+        layers[STACK[part].layer][column] += weight * (tops[part] - (part && tops[part - 1]));
+    }
+  }
+  // As on a lane, the time in MPI holds the waiting.
+  layers[LAYER.wait].forEach((share, column) => (layers[LAYER.mpi][column] += share));
+  return layers;
+}
+
+class Overview {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Viewer} viewer
+   */
+  constructor(canvas, viewer) {
+    this.canvas = canvas;
+    this.viewer = viewer;
+    const lanes = lanesAtAGlance(viewer.sheet);
+    const ranks = new Set(lanes.map(lane => lane.first));
+    const areRanks =
+      ranks.size === lanes.length &&
+      lanes.every(lane => lane.threads <= lane.last - lane.first + 1);
+    this.subject = areRanks ? "ranks" : "threads";
+    /** @type {{axis: number, layers: Float32Array[], kept: Span[]}} */
+    this.summary = {axis: -1, layers: [], kept: []};
+    /** @type {Span | undefined} */
+    this.dragged = undefined;
+    this.listen();
+    explainOnHover(canvas, x => this.describe(x));
+  }
+
+  get plot() {
+    return Math.max(200, this.canvas.clientWidth) - GUTTER - MARGIN;
+  }
+
+  get range() {
+    return this.viewer.sheet.ranges[this.viewer.viewport.axis];
+  }
+
+  /** @param {number} x */
+  timeAt(x) {
+    return this.range.from + clamp((x - GUTTER) / this.plot, 0, 1) * lengthOf(this.range);
+  }
+
+  /** @param {number} share of the run */
+  stepAt(share) {
+    return Math.floor(share * Math.ceil(this.plot / OVERVIEW_STEP));
+  }
+
+  /** @param {number} x */
+  describe(x) {
+    const column = this.stepAt((x - GUTTER) / this.plot),
+      {layers} = this.summary;
+    if (!layers.length || column < 0 || column >= layers[0].length) return [];
+    return [`all ${this.subject} at ${timeText(this.timeAt(x))}`, sharesText(layers, column)];
+  }
+
+  listen() {
+    const {canvas, viewer} = this;
+    let startX = 0;
+    const spanTo = (/** @type {number} */ x) => ({
+      from: this.timeAt(Math.min(startX, x)),
+      to: this.timeAt(Math.max(startX, x)),
+    });
+    canvas.onpointerdown = event => {
+      if (event.button) return;
+      canvas.setPointerCapture(event.pointerId);
+      startX = event.offsetX;
+      this.dragged = spanTo(startX);
+    };
+    canvas.onpointermove = event => {
+      if (!this.dragged) return;
+      this.dragged = spanTo(event.offsetX);
+      this.paint();
+    };
+    canvas.onpointerup = event => {
+      if (!this.dragged) return;
+      const span = spanTo(event.offsetX);
+      viewer.step(() =>
+        Math.abs(event.offsetX - startX) > 2 ? viewer.show(span) : viewer.centre(span.from),
+      );
+    };
+    canvas.onlostpointercapture = () => {
+      this.dragged = undefined;
+      this.paint();
+    };
+  }
+
+  paint() {
+    const {plot, range, viewer} = this,
+      {sheet, viewport} = viewer;
+    const context = contextOf(this.canvas, GUTTER + plot + MARGIN, OVERVIEW_HEIGHT + 6);
+    const raster = new Raster(plot, OVERVIEW_HEIGHT),
+      {image} = raster;
+    if (this.summary.axis !== viewport.axis || this.summary.layers[0].length !== this.stepAt(1))
+      this.summary = {
+        axis: viewport.axis,
+        layers: meanShares(sheet, viewport.axis, this.stepAt(1)),
+        kept: sheet.binCount ? keptSpans(sheet, viewport.axis) : [],
+      };
+    for (let column = 0; column < raster.columns; column++) {
+      stackUp(this.summary.layers, this.stepAt(column / raster.columns), raster.tops);
+      raster.split(column, 0, image.height, 0.5);
+    }
+    context.putImageData(image, onDevice(GUTTER), 0);
+    context.textAlign = "right";
+    context.fillText("share of", GUTTER - 8, OVERVIEW_HEIGHT / 2 - 7);
+    context.fillText(this.subject, GUTTER - 8, OVERVIEW_HEIGHT / 2 + 7);
+
+    const xOf = (/** @type {number} */ time) =>
+      GUTTER + Math.round(((time - range.from) / lengthOf(range)) * plot);
+    context.fillStyle = context.strokeStyle = colour("ink");
+    for (const {from, to} of this.summary.kept)
+      context.fillRect(xOf(from) - 1, OVERVIEW_HEIGHT + 2, xOf(to) - xOf(from) + 3, 3);
+    const {from, to} = this.dragged || viewport;
+    if (to - from >= lengthOf(range)) return;
+    Object.assign(context, {fillStyle: colour("paper"), globalAlpha: 0.5});
+    context.fillRect(GUTTER, 0, xOf(from) - GUTTER, OVERVIEW_HEIGHT);
+    context.fillRect(xOf(to), 0, GUTTER + plot - xOf(to), OVERVIEW_HEIGHT);
+    context.globalAlpha = 1;
+    context.strokeRect(xOf(from) - 0.5, 0.5, xOf(to) - xOf(from) + 1, OVERVIEW_HEIGHT - 1);
+  }
+}
