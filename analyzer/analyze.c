@@ -122,6 +122,8 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
     measure_sample_facts(trace);
     pool_samples(trace);
     struct study *traced = study_traced(trace, clock_violations > 0), *study = traced;
+    if (trace->options->sink)
+        sort_messages(trace);
     predictor_begin(predictor, study_as_input(traced));
     if (trace->options->change_count) {
         trace_progress(trace, "predicting", 0.7);
@@ -136,20 +138,22 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
     tally_free(&facts);
     if (result && study != traced)
         predictor_summarize(predictor, result);
-    if (trace->options->advisor) {
-        struct trace counted = *trace;
-        if (trace->options->advisor->counts_beyond_loop)
-            free(select_window(&counted));
+    const struct advisor *advisor = trace->options->advisor;
+    struct trace counted = *trace;
+    if (advisor && advisor->counts_beyond_loop)
+        free(select_window(&counted));
+    if (advisor)
         predict_gains(predictor, &counted, study_corrected(study), result);
-    }
 
     const struct sink *sink = trace->options->sink;
-    if (sink) {
+    if (sink && sink->begin) {
         trace_progress(trace, "drawing", 0.9);
         if (result)
             sink->begin(sink->context, result);
         export_timelines(trace, study_exhibit(study));
     }
+    if (sink && sink->choose_changes)
+        export_predictions(predictor, &counted, result);
     if (study != traced)
         study_free(study);
     study_free(traced);

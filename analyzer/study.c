@@ -252,8 +252,10 @@ const struct timeline *study_cautious(const struct study *study)
 struct exhibit study_exhibit(const struct study *study)
 {
     return (struct exhibit){
-        timeline_of(study, CORRECTED), &study->measurements[MEASURED].path,
-        &study->measurements[is_needed(study, CORRECTED) ? CORRECTED : MEASURED].path};
+        timeline_of(study, CORRECTED),
+        study->is_predicted ? NULL : &study->measurements[MEASURED].path,
+        &study->measurements[is_needed(study, CORRECTED) ? CORRECTED : MEASURED].path,
+        study->is_predicted};
 }
 
 void study_free(struct study *study)

@@ -110,14 +110,17 @@ static struct analysis_outcome load(const struct options *options, const char *p
 }
 
 /* Every process calls this, but only the leader has the result. */
-static void load_loop_alone(const struct options *options, struct result *result)
+static void load_loop_alone(const struct options *options, struct result *result,
+                            const struct sketch *sketch)
 {
     if (options->action != ACTION_REPORT || !needs_findings(options) ||
         !team_max(result && hides_its_loop(result)))
         return;
     struct options narrowed = *options;
     narrowed.view.loop_only = narrowed.is_second_look = true;
-    struct result *loop = load(&narrowed, options->inputs[0], NULL).result;
+    struct result *loop =
+        load(&narrowed, options->inputs[0], sketch ? sketch_sink_for_predictions(sketch) : NULL)
+            .result;
     if (result)
         result->loop_alone = loop;
 }
@@ -245,7 +248,7 @@ static int run(struct options *options, bool leader)
     }
     struct result *result = material.results[0];
     if (status == EXIT_SUCCESS)
-        load_loop_alone(options, result);
+        load_loop_alone(options, result, material.sketch);
     if (result && status == EXIT_SUCCESS && !isnan(options->fail_above))
         material.gate = judge_change(material.results, options->fail_above, options->gate_measured);
     if (result && options->view.unix_time && result->run.start_unix_s <= 0) {

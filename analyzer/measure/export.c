@@ -271,7 +271,7 @@ static int compare_messages(const void *left, const void *right, void *context)
 }
 
 /* Few calls receive more than one, so only those are left to a sort by comparison. */
-static void sort_messages(struct trace *trace)
+void sort_messages(struct trace *trace)
 {
     VECTOR_SORT(&trace->messages, receive, 1);
     struct message *messages = trace->messages.at;
@@ -283,14 +283,14 @@ static void sort_messages(struct trace *trace)
     }
 }
 
-void export_timelines(struct trace *trace, struct exhibit exhibit)
+void export_timelines(const struct trace *trace, struct exhibit exhibit)
 {
     struct tour tour = {.trace = trace,
                         .corrected = exhibit.corrected,
                         .paths = {exhibit.measured_path, exhibit.corrected_path},
+                        .is_predicted = exhibit.is_predicted,
                         .is_leader = team_self() == LEADER,
                         .mail = mail_open(sizeof(struct item))};
-    sort_messages(trace);
     for (uint32_t turn = 0; turn < team_size(); turn++) {
         if (turn == team_self())
             export_own_ranks(&tour);

@@ -77,7 +77,7 @@ void export_bands(struct tour *tour, uint32_t location)
     const struct trace *trace = tour->trace;
     if (trace->definitions.phases.count)
         export_phases(tour, &trace->threads[location]);
-    if (trace->sampled)
+    if (trace->sampled && !tour->is_predicted)
         export_samples(tour, location);
     for (int is_corrected = 0; is_corrected < 2; is_corrected++)
         if (tour->paths[is_corrected])

@@ -53,8 +53,11 @@ bool *series_that_communicate(const struct trace *trace);
 struct exhibit {
     const struct timeline *corrected;
     const leg_vector *measured_path, *corrected_path; /* or NULL */
+    bool is_predicted; /* the samples then no longer say where in a gap each function ran */
 };
 
-void export_timelines(struct trace *trace, struct exhibit exhibit);
+/* After matching, and before the trace is copied or exported. */
+void sort_messages(struct trace *trace);
+void export_timelines(const struct trace *trace, struct exhibit exhibit);
 
 #endif

@@ -20,6 +20,7 @@ struct tour {
     const struct trace *trace;
     const struct timeline *corrected;
     const leg_vector *paths[2]; /* measured and corrected */
+    bool is_predicted;
     bool is_leader;
     struct mail mail;
     uint32_t rank;

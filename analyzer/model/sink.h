@@ -98,6 +98,7 @@ struct exported_band {
 
 struct sink {
     void *context;
+    /* NULL if it takes only predictions. */
     void (*begin)(void *context, const struct result *result);
     void (*call)(void *context, const struct exported_call *call);
     void (*pause)(void *context, const struct exported_pause *pause);
@@ -105,6 +106,10 @@ struct sink {
     /* These may be NULL. */
     void (*thread)(void *context, const struct exported_thread *thread);
     void (*band)(void *context, const struct exported_band *band);
+    /* CHANGEs whose predicted runs it wants next, up to a NULL. The caller frees them all. Each run
+     * is announced, and then shown like the first, with the predicted times as the corrected. */
+    char **(*choose_changes)(void *context, const struct result *result);
+    void (*prediction)(void *context, const char *change, struct exported_span run);
 };
 
 #endif

@@ -1,9 +1,10 @@
 /* What each change that the advisor proposes would gain. An answer may bring it to propose others,
- * so this goes on in rounds. */
+ * so this goes on in rounds. A sink may then ask to see the runs with some of them. */
 #include <math.h>
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/measure/measure.h"
 #include "analyzer/predict/predict.h"
 #include "analyzer/trace/timeline.h"
 
@@ -18,11 +19,9 @@ struct round {
 };
 
 /* The leader's changes, each ended by a zero byte, for every process. Free them. */
-static struct vector share_proposals(const struct trace *trace, struct result *result)
+static struct vector share_changes(char **changes)
 {
-    const struct advisor *advisor = trace->options->advisor;
     struct mail mail = mail_open(1);
-    char **changes = result ? advisor->propose(advisor->context, result) : NULL;
     for (char **change = changes; change && *change; change++) {
         size_t size = strlen(*change) + 1;
         for (uint32_t process = 0; process < team_size(); process++)
@@ -36,6 +35,12 @@ static struct vector share_proposals(const struct trace *trace, struct result *r
         memcpy(vector_extend(&texts, mail.inbox.count, 1), mail.inbox.data, mail.inbox.count);
     mail_close(&mail);
     return texts;
+}
+
+static struct vector share_proposals(const struct trace *trace, const struct result *result)
+{
+    const struct advisor *advisor = trace->options->advisor;
+    return share_changes(result ? advisor->propose(advisor->context, result) : NULL);
 }
 
 static void replay_job(void *context, unsigned worker, uint32_t index)
@@ -79,4 +84,28 @@ void predict_gains(struct predictor *predictor, const struct trace *trace,
             keep_gains(&round, result);
         VECTOR_FREE(&round.gains);
     }
+}
+
+void export_predictions(struct predictor *predictor, const struct trace *trace,
+                        const struct result *result)
+{
+    const struct sink *sink = trace->options->sink;
+    struct vector texts =
+        share_changes(result ? sink->choose_changes(sink->context, result) : NULL);
+    const char *all = texts.data;
+    for (size_t at = 0; at < texts.count; at += strlen(all + at) + 1) {
+        struct timeline timeline;
+        predictor_prepare(predictor);
+        if (!predict_timeline(predictor, all + at, &timeline))
+            continue;
+        ticks start = measure_wall(trace, &timeline).enter;
+        ticks end = start + run_time_on(trace, &timeline);
+        if (result)
+            sink->prediction(
+                sink->context, all + at,
+                (struct exported_span){instant_of(trace, start), instant_of(trace, end)});
+        export_timelines(trace, (struct exhibit){&timeline, .is_predicted = true});
+        timeline_free(&timeline);
+    }
+    vector_free(&texts);
 }

@@ -39,5 +39,8 @@ ticks run_time_on(const struct trace *trace, const struct timeline *timeline);
  * a result. */
 void predict_gains(struct predictor *predictor, const struct trace *trace,
                    const struct timeline *reported, struct result *result);
+/* Shows the options' sink the runs with the changes that it chooses. */
+void export_predictions(struct predictor *predictor, const struct trace *trace,
+                        const struct result *result);
 
 #endif

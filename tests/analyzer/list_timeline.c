@@ -49,7 +49,7 @@ static void print_message(void *context, const struct exported_message *message)
 int main(int argc, char **argv)
 {
     team_join(&argc, &argv);
-    struct sink sink = {NULL, begin, print_call, print_pause, print_message, NULL, NULL};
+    struct sink sink = {NULL, begin, print_call, print_pause, .message = print_message};
     struct analysis_outcome outcome =
         analyze(&(struct analysis_options){.path = argc > 1 ? argv[1] : ".", .sink = &sink});
     fputs(outcome.error, stderr);

@@ -3,8 +3,9 @@ import subprocess
 
 import pytest
 
+from report.sampled_story import SampledStory
 from report.story import MS, SYNC_FLUSH, Story, steps
-from report.timeline import OVERVIEW, Timeline, sampled_steps, uneven_team
+from report.timeline import OVERVIEW, PREDICTED, Timeline, sampled_steps, uneven_team
 
 pytestmark = pytest.mark.lengthy
 
@@ -119,3 +120,39 @@ def test_colours_come_from_the_style_sheet_and_reach_paper(browse, trace, tmp_pa
     text = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True)
     assert "Framed: rank 0 waits" in text and "late sender: 1 ms for" not in text
     assert b"image" in subprocess.check_output(["pdfimages", "-list", tmp_path / "page.pdf"])
+
+
+@pytest.mark.parametrize("setup_s", [0, 0.8])
+def test_a_findings_predicted_run_stands_under_the_real_one(browse, stats, trace, setup_s):
+    """After a long set-up, the finding comes from a second analysis."""
+    story = SampledStory(2)
+    story.all_run("read_input:7", setup_s)
+    story.collective("MPI_Barrier", 8)
+    for _ in range(20):
+        story.all_run(f"{MARKUP}:12", lambda rank: 10 * MS * (1 + 3 * rank))
+        story.collective()
+    path = trace(story)
+    finding = stats.json(path)["findings"][0]
+    assert finding["gain_s"] == pytest.approx(0.3, rel=0.02)
+    page = browse(path)
+    page.click(".finding button[name=prediction]")
+    page.reload()
+    real, predicted = Timeline(page), Timeline(page, PREDICTED)
+    assert predicted.text(".on-prediction").startswith(f"Predicted with {finding['what_if']}: ")
+    start, end = setup_s / (setup_s + 0.8), 1 - finding["gain_s"] / (setup_s + 0.8)
+    width = round((end - start) * real.width) - 4
+    # Three quarters, less the line at the start of each call.
+    assert real.colours(start, RANK_0, width).count("wait") > 0.75 * width - 20
+    assert predicted.colours(start, RANK_0, width).count("wait") < 0.03 * width
+    assert [predicted.colour(end + apart, RANK_0) for apart in (-0.005, 0.005)] == [
+        "computing", "paper"]
+    real.press("unpredict")
+    assert page.box(PREDICTED)["height"] == 0
+
+
+def test_a_page_with_a_change_has_predicted_and_measured_time(browse, trace):
+    timeline = Timeline(browse("--what-if", "faster:rank:1=2", trace(steps())))
+    assert (timeline.text("[aria-pressed=true]"), timeline.text("output")[:6]) == (
+        "Predicted", "100 ms")
+    timeline.press("measured")
+    assert timeline.text("output") == "200 ms of 200 ms"

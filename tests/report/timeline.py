@@ -6,7 +6,7 @@ from otf2out.journals import convert, ticks
 from report.sampled_story import SampledStory
 from report.story import MS
 
-LANES, OVERVIEW = "#timeline .lanes", "#timeline .overview"
+LANES, OVERVIEW, PREDICTED = (f"#timeline .{name}" for name in ("lanes", "overview", "predicted"))
 GUTTER, MARGIN, RULER = 78, 8, 24
 
 # The names of the CSS variables that have the colours of a rectangle's pixels, row by row.

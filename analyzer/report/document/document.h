@@ -93,6 +93,7 @@ struct element {
     bool doubtful;            /* a verdict */
     struct instance instance; /* a finding's worst */
     uint32_t ended_rank;      /* 1 + the rank whose last call a finding tells of, or 0 */
+    const char *change;       /* that a finding advises, or NULL */
 };
 
 struct document {

@@ -361,7 +361,7 @@ struct perfetto *perfetto_new(const struct view *view, const char *path, unsigne
 {
     struct perfetto *export = allocate(1, sizeof *export);
     *export = (struct perfetto){
-        {export, begin, take_call, take_pause, take_message, take_thread, take_band},
+        {export, begin, take_call, take_pause, take_message, take_thread, .band = take_band},
         view,
         path,
         workers,

@@ -96,6 +96,8 @@ static void write_finding(FILE *out, const struct element *element)
 {
     const struct instance *worst = &element->instance;
     fputs("<p class=finding", out);
+    if (element->change)
+        write_tagged(out, " data-change=\"", element->change, "\"");
     if (element->ended_rank)
         fprintf(out, " data-ended=%u", element->ended_rank - 1);
     if (worst->time_s > 0)

@@ -310,6 +310,7 @@ void add_findings(const struct page *page)
     FOR_EACH (finding, findings->items, findings->count) {
         struct element *element = add_finding_text(page->document, page->result, finding);
         element->instance = finding->worst;
+        element->change = finding->what_if;
         if (strcmp(finding->kind, "deadlock") == 0 || strcmp(finding->kind, "crash") == 0)
             element->ended_rank = finding->rank + 1;
         table_add_row(table, NULL, 0);

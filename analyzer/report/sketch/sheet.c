@@ -102,9 +102,12 @@ static struct lane *lane_for(struct sheet *sheet, const struct exported_thread *
     end_lane(sheet);
     sheet->lane_ranks = 1;
     struct exported_span none = {INFINITY, -INFINITY};
-    sheet->lanes[sheet->lane_count] = (struct lane){
-        thread->rank,      thread->rank, sheet->ranks_per_lane ? NONE : thread->thread, 1,
-        thread->calls_mpi, .recorded = {none, none}};
+    sheet->lanes[sheet->lane_count] = (struct lane){thread->rank,
+                                                    thread->rank,
+                                                    sheet->ranks_per_lane ? NONE : thread->thread,
+                                                    1,
+                                                    thread->calls_mpi,
+                                                    .recorded = {none, none}};
     return &sheet->lanes[sheet->lane_count++];
 }
 

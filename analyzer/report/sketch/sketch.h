@@ -12,6 +12,8 @@
 struct sketch *sketch_new(const struct view *view);
 /* Through which the analysis fills it. */
 const struct sink *sketch_sink(const struct sketch *sketch);
+/* For a second analysis of the same trace, which may bring findings of its own. */
+const struct sink *sketch_sink_for_predictions(const struct sketch *sketch);
 /* As html/page/timeline/unpack.js reads it. */
 json_t *sketch_data(struct sketch *sketch);
 void sketch_free(struct sketch *sketch);

@@ -84,6 +84,7 @@ function connectControls(figure, viewer) {
     shorter: () => viewer.zoomLanes(2),
     all: () => viewer.showAll(),
     nearest: () => showNearestCalls(viewer),
+    unpredict: () => viewer.step(() => (viewer.predicted = "")),
     path: () => {
       viewer.showsPath = !viewer.showsPath;
       viewer.changed();
@@ -95,10 +96,11 @@ function connectControls(figure, viewer) {
     button(name).onclick = event => {
       action();
       // Not every browser gives a clicked button the focus, and this one may be about to go.
-      if (event.detail || name === "nearest") focusPlot();
+      if (event.detail || ["nearest", "unpredict"].includes(name)) focusPlot();
     };
   for (const name of ["taller", "shorter"])
     button(name).hidden = roomFor(sheet).fewest === sheet.lanes.length;
+  if (sheet.names.isWhatIf) button("corrected").textContent = "Predicted";
   button("path").hidden = !sheet.lanes.some(lane => lane.hasTrack[TRACK.path + sheet.leadingAxis]);
 
   /** @type {HTMLFormElement} */

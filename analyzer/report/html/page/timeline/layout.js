@@ -31,20 +31,18 @@ function roomFor({lanes}) {
 }
 
 /**
- * @param {Sheet} sheet
- * @param {Viewport} viewport
- * @param {LaneRange} shown
+ * @param {Scene} scene
  * @param {number} width
  */
-function layoutOf(sheet, viewport, shown, width) {
-  const room = roomFor(sheet),
-    pitch = room.height / shown.count,
+function layoutOf({sheet, viewport, shown, isCompared}, width) {
+  const room = Math.min(roomFor(sheet).height, MOST_PLOT_HEIGHT / (isCompared ? 2 : 1)),
+    pitch = room / shown.count,
     plot = width - GUTTER - MARGIN,
     scale = plot / lengthOf(viewport);
   const end = shown.first + shown.count;
   const edges = [0];
   for (const lane of sheet.lanes) edges.push(edges[edges.length - 1] + fullHeightOf(lane));
-  const shrink = room.height / (edges[end] - edges[shown.first]);
+  const shrink = room / (edges[end] - edges[shown.first]);
   const band = BAND * shrink < LEAST_BAND ? 0 : Math.min(BAND, Math.round(BAND * shrink));
   const tops = edges.map(
     (edge, index) =>
@@ -74,7 +72,7 @@ function layoutOf(sheet, viewport, shown, width) {
     width,
     plot,
     pitch,
-    height: RULER + room.height + 2,
+    height: RULER + room + 2,
     hidesBands: !band && sheet.lanes.some(lane => bandsOf(lane).length),
     slots: listOf(shown.count, offset => slotOf(shown.first + offset)),
     slotOf,

@@ -11,8 +11,9 @@ withPicture("timeline", async (figure, /** @type {PackedTimeline} */ data) => {
   figure.append(parts.content.cloneNode(true));
   partOf(figure, ".legend").append(...legendOf(sheet));
 
+  const predictions = await unpackPredictions(data);
   let isDue = false;
-  const viewer = new Viewer(sheet, framesOfFindings(sheet), () => {
+  const viewer = new Viewer(sheet, framesOfFindings(sheet), predictions, () => {
     if (!isDue) requestAnimationFrame(() => isDue && paint());
     isDue = true;
   });
@@ -20,6 +21,8 @@ withPicture("timeline", async (figure, /** @type {PackedTimeline} */ data) => {
   const plot = partOf(figure, ".lanes");
   const overview = new Overview(partOf(figure, ".overview"), viewer);
   const updateControls = connectControls(figure, viewer);
+  linkFindings(figure, viewer);
+  const paintPrediction = connectPredictions(figure, viewer);
   /** @type {Drawn} */
   let drawn;
   const updateTip = explainOnHover(plot, (x, y) => describeSpot(drawn, x, y));
@@ -30,6 +33,7 @@ withPicture("timeline", async (figure, /** @type {PackedTimeline} */ data) => {
       {viewport, frame} = scene;
     drawn = paintScene(plot, scene);
     overview.paint();
+    paintPrediction();
     updateControls();
     const texts = {
       ".instance": frame ? `Framed: ${frame.captions[viewport.axis]}.` : "",
@@ -48,5 +52,4 @@ withPicture("timeline", async (figure, /** @type {PackedTimeline} */ data) => {
   onRepaint(paint);
   listenToPointer(plot, viewer, () => drawn.layout);
   listenToKeys(figure, viewer);
-  linkFindings(figure, viewer);
 });

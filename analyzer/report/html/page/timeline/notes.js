@@ -56,6 +56,7 @@ function noteOnSheet(sheet, axis) {
     sheet.lacksMessages && "Not every message is kept.",
     sheet.lacksPauses && "Only the longest pauses are marked singly.",
     sheet.lacksPhases && `Phases are shown ${TRACK.count - TRACK.phases} levels deep.`,
+    sheet.names.isWhatIf && "Sampled functions and time off the CPU are not drawn with --what-if.",
     sheet.names.lacksLabels && "Some names are left out.",
   ]);
 }

@@ -44,13 +44,26 @@ function paintFrame(context, frame, axis, layout) {
   context.strokeRect(left - 1, top - 1, right - left + 2, height + 2);
 }
 
+// Only a prediction ends within the viewport.
+/** @type {(context: Context, scene: Scene, layout: Layout) => void} */
+function paintEnd(context, {sheet, viewport}, layout) {
+  const end = sheet.ranges[viewport.axis].to,
+    left = Math.max(GUTTER - 1, Math.round(layout.x(end)));
+  if (viewport.to <= end + 1) return;
+  context.fillStyle = colour("paper");
+  context.fillRect(left, RULER - 2, layout.width, layout.height);
+  context.fillStyle = colour("ink");
+  context.fillRect(left, RULER, 1, layout.height);
+  if (layout.width - left > 70) context.fillText("finished", left + 6, RULER + 9);
+}
+
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {Scene} scene
  */
 function paintScene(canvas, scene) {
-  const {sheet, viewport, frame} = scene;
-  const layout = layoutOf(sheet, viewport, scene.shown, Math.max(200, canvas.clientWidth));
+  const {viewport, frame} = scene;
+  const layout = layoutOf(scene, Math.max(200, canvas.clientWidth));
   const context = contextOf(canvas, layout.width, layout.height);
   const isHatched = paintBars(context, scene, layout);
   paintRuler(context, viewport, layout);
@@ -68,5 +81,6 @@ function paintScene(canvas, scene) {
   const {messages, hidden} = messagesToShow(scene);
   const arrows = paintMessages(context, messages, viewport.axis, layout);
   if (frame) paintFrame(context, frame, viewport.axis, layout);
+  paintEnd(context, scene, layout);
   return {scene, layout, arrows, isHatched, hiddenMessages: hidden};
 }

@@ -119,6 +119,7 @@ function describeLane(sheet, lane, pixel) {
 function describeSpot({scene: {sheet, viewport}, layout, arrows}, x, y) {
   const slot = layout.slots.find(({index}) => index === layout.laneAt(y));
   if (!slot || x < GUTTER || x >= GUTTER + layout.plot) return [];
+  if (layout.timeAt(x) > sheet.ranges[viewport.axis].to) return [];
   const pixel = {axis: viewport.axis, from: layout.timeAt(x - 1), to: layout.timeAt(x + 1)};
   return [...describeLane(sheet, slot.lane, pixel), ...describeArrow(arrows, x, y)];
 }

@@ -16,6 +16,7 @@ interface Label {
 
 interface Names {
   ranks: number;
+  isWhatIf: boolean; // the corrected axis is a prediction
   waitKinds: string[];
   labels: Label[];
   lacksLabels: boolean;
@@ -54,6 +55,7 @@ interface PackedSheet {
 
 interface PackedTimeline extends Names {
   run: PackedSheet;
+  predictions: {change: string; run: PackedSheet}[]; // each with one axis
 }
 
 // Unpacked.
@@ -125,12 +127,18 @@ interface Frame {
   captions: string[];
 }
 
+interface Prediction {
+  change: string;
+  sheet: Sheet;
+}
+
 interface Scene {
   sheet: Sheet;
   viewport: Viewport;
   shown: LaneRange;
   showsPath: boolean;
   frame?: Frame;
+  isCompared: boolean; // with a prediction, so it has half the room
 }
 
 interface Band {

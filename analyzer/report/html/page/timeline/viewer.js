@@ -6,9 +6,11 @@ class Viewer {
   /**
    * @param {Sheet} sheet
    * @param {Map<string, Frame>} frames by the number of their finding
+   * @param {Map<string, Prediction>} predictions likewise
    * @param {() => void} repaint
    */
-  constructor(sheet, frames, repaint) {
+  constructor(sheet, frames, predictions, repaint) {
+    this.predictions = predictions;
     this.sheet = sheet;
     this.frames = frames;
     this.repaint = repaint;
@@ -17,6 +19,7 @@ class Viewer {
     /** @type {LaneRange} */
     this.shown = {first: 0, count: sheet.lanes.length};
     this.finding = "";
+    this.predicted = "";
     this.showsPath = true;
     // The viewports before and after the last change of axis, so that it can be undone exactly.
     /** @type {Viewport[]} */
@@ -31,7 +34,8 @@ class Viewer {
   /** @returns {Scene} */
   get scene() {
     const {sheet, viewport, shown, showsPath} = this;
-    return {sheet, viewport, shown, showsPath, frame: this.frames.get(this.finding)};
+    const isCompared = this.predictions.has(this.predicted);
+    return {sheet, viewport, shown, showsPath, isCompared, frame: this.frames.get(this.finding)};
   }
 
   get showsWholeRun() {
@@ -51,6 +55,7 @@ class Viewer {
       rows:
         shown.count < sheet.lanes.length ? `${shown.first}-${shown.first + shown.count - 1}` : "",
       finding: this.finding,
+      predicted: this.predicted,
       path: this.showsPath ? "" : "hidden",
     };
     remember(values, isStep);
@@ -86,6 +91,7 @@ class Viewer {
       else this.showLanes(0, Infinity);
     });
     this.finding = values.get("finding") || "";
+    this.predicted = values.get("predicted") || "";
     this.showsPath = values.get("path") !== "hidden";
     this.repaint();
   }
