@@ -5,10 +5,12 @@
 
 #include "otf2out/archive/part.h"
 #include "otf2out/archive/writer.h"
+#include "otf2out/common/files.h"
 #include "otf2out/common/text.h"
 #include "otf2out/format/profile.h"
 #include "otf2out/output/folder.h"
 #include "otf2out/output/library.h"
+#include "otf2out/output/lock.h"
 #include "otf2out/profile/profile.h"
 #include "otf2out/unify/tree.h"
 
@@ -16,7 +18,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 struct converter {
     struct failure failure;
@@ -31,6 +32,7 @@ struct conversion {
     bool keep_journal;
     uint64_t earlier_output; /* on the root: the stamp of what was there at the start */
     unsigned waited_ms;      /* for ranks to end */
+    time_t began;            /* by the file system's clock */
     struct tree tree;
     struct catalog catalog;
     VECTOR(struct part) parts;
@@ -98,10 +100,9 @@ static uint64_t write_own_files(struct conversion *conversion, const char *root_
     bool has_files = conversion->parts.count && conversion->parts.at[0].threads.count;
     if (failed(conversion->failure) || !has_files)
         return 0;
-    if (access(root_folder, F_OK) != 0) {
+    if (!path_exists(root_folder)) {
         fail(conversion->failure,
-             "%.300s is not shared by all nodes: copy their journal folders into one, and run "
-             "mpitrace-recover on it",
+             "%.300s is not shared by all nodes: have the launcher run mpitrace-recover on each",
              conversion->directory);
         folder_discard(conversion->draft);
     }
@@ -121,6 +122,8 @@ static uint64_t write_root_files(struct conversion *conversion, const struct job
     places_resolve(&places, job->catalog, result->losses, sizeof result->losses);
     result->profile = job->profile;
     result->ranks = (uint32_t)job->ranks.count;
+    FOR_EACH (rank, job->ranks.at, job->ranks.count)
+        result->missing_ranks += !rank->entry;
 
     uint64_t bytes = 0, largest_list = job_largest_list(job);
     struct path path =
@@ -169,8 +172,7 @@ static bool publish(struct conversion *conversion, const struct job *job,
     }
     if (retire) {
         folder_retire_journals(directory);
-        struct path job_draft = path_join(directory, JOB_DRAFT, conversion->failure);
-        folder_discard(job_draft.text);
+        folder_discard_drafts(directory);
     }
     folder_unlock(lock);
     folder_discard(conversion->draft);
@@ -240,38 +242,22 @@ bool converter_finish(struct converter *converter, const char *directory, const 
     return succeeded;
 }
 
-/* Open MPI's ranks outlive a killed mpirun by a second. All are dying at once, so one wait will do.
- */
-static enum journal_use wait_for_dying_rank(struct conversion *conversion,
-                                            struct journal_reader *reader)
-{
-    enum { PATIENCE_MS = 2000, STEP_MS = 20 };
-    enum journal_use use;
-    while ((use = journal_reader_probe(reader)) == JOURNAL_LOCKED &&
-           conversion->waited_ms < PATIENCE_MS) {
-        nanosleep(&(struct timespec){.tv_nsec = STEP_MS * 1000000L}, NULL);
-        conversion->waited_ms += STEP_MS;
-    }
-    return use;
-}
-
 static void convert_journal(struct conversion *conversion, uint32_t rank)
 {
     struct path path = path_of_journal(conversion->directory, rank, conversion->failure);
     struct stream stream;
     stream_open(&stream, path.text, conversion->draft, 1, conversion->failure);
     /* Asked first: a rank that ends while its journal is being read may have written more. */
-    enum journal_use use = wait_for_dying_rank(conversion, &stream.reader);
+    enum journal_use use = journal_reader_await_end(&stream.reader, &conversion->waited_ms);
     stream_finish(&stream);
 
     struct rank_facts *facts = &stream.definitions.facts;
     if (facts->ranks && facts->rank != rank)
         fail(conversion->failure, "%.400s is the journal of rank %u", path.text,
              (unsigned)facts->rank);
-    const char *host = catalog_data(&stream.definitions.catalog, stream.definitions.host_entry);
-    if (!failed(conversion->failure) &&
-        journal_reader_in_use(&stream.reader, use, host, facts->ending != 0))
-        facts->running = use == JOURNAL_LOCKED ? RUNNING_SURELY : RUNNING_PERHAPS;
+    if (!failed(conversion->failure))
+        facts->running = (uint64_t)journal_reader_running(&stream.reader, use, facts->ending != 0,
+                                                          conversion->began);
     add_part(conversion, &stream);
     stream_free(&stream);
 }
@@ -320,6 +306,10 @@ bool convert_directory(const char *directory, const struct peers *team, bool kee
         if (!failed(&failure))
             draft = path_join(directory, (const char *)plan.at, &failure);
         conversion.draft = draft.text;
+        path_refresh(draft.text);
+        struct path journal_folder = path_join(directory, JOURNAL_FOLDER, &failure);
+        path_refresh(journal_folder.text);
+        conversion.began = file_system_time(draft.text);
         for (uint64_t i = journals * process / processes;
              i < journals * (process + 1) / processes && !failed(&failure); i++) {
             uint32_t rank;

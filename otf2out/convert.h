@@ -14,9 +14,10 @@
 #include <stdint.h>
 
 struct conversion_result {
-    bool profile;   /* the output is profile.json */
-    uint64_t bytes; /* of the whole output */
-    uint32_t ranks; /* 0 if the output was there already, and nothing was left to convert */
+    bool profile;           /* the output is profile.json */
+    uint64_t bytes;         /* of the whole output */
+    uint32_t ranks;         /* 0 if the output was there already, and nothing was left to convert */
+    uint32_t missing_ranks; /* without a journal */
     bool journals_kept;
     char error[512];    /* why it failed, in one line; the journals are then untouched */
     char losses[1024];  /* lines on missing ranks, damaged chunks and early ends, or empty */

@@ -4,6 +4,7 @@ libcommon_la_SOURCES = \
     otf2out/common/descriptor.c \
     otf2out/common/dictionary.c \
     otf2out/common/failure.c \
+    otf2out/common/files.c \
     otf2out/common/launcher.c \
     otf2out/common/map.c \
     otf2out/common/notes.c \
@@ -49,6 +50,9 @@ libotf2out_la_SOURCES = \
     otf2out/events/sharers.c \
     otf2out/events/stream.c \
     otf2out/events/windows.c \
+    otf2out/gather/gather.c \
+    otf2out/gather/nodes.c \
+    otf2out/gather/parcel.c \
     otf2out/journal/catalog.c \
     otf2out/journal/command.c \
     otf2out/journal/definitions.c \
@@ -57,6 +61,7 @@ libotf2out_la_SOURCES = \
     otf2out/journal/writer.c \
     otf2out/output/folder.c \
     otf2out/output/library.c \
+    otf2out/output/lock.c \
     otf2out/profile/counters.c \
     otf2out/profile/json.c \
     otf2out/profile/stack_totals.c \

@@ -56,17 +56,27 @@ static void open_file(void)
     free(path);
 }
 
+/* Otherwise a full disk would show as SIGBUS, or on NFS as pages that lose their contents. Where
+ * the C library has to write the room itself, only a flush shows whether the server had it. */
+static int reserve(off_t offset, off_t bytes)
+{
+    if (fallocate(store.file, 0, offset, bytes) == 0)
+        return 0;
+    int error = posix_fallocate(store.file, offset, bytes);
+    return error ? error : fdatasync(store.file) == 0 ? 0 : errno;
+}
+
 static struct vector map_file(size_t bytes)
 {
     pthread_once(&store.once, open_file);
     uint64_t offset = atomic_fetch_add(&store.file_bytes, bytes);
-    /* Otherwise a full disk would show as SIGBUS. */
-    int error = posix_fallocate(store.file, (off_t)offset, (off_t)bytes);
+    int error = reserve((off_t)offset, (off_t)bytes);
     if (error)
         no_room(error);
     void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, store.file, (off_t)offset);
     if (data == MAP_FAILED)
-        give_up("cannot map a temporary vector: %s", strerror(errno));
+        give_up("cannot map a temporary vector in %s: %s; set TMPDIR to a local disk", store.folder,
+                strerror(errno));
     return (struct vector){.data = data, .capacity_bytes = bytes, .file_end = offset + bytes};
 }
 

@@ -11,6 +11,7 @@
 #include "analyzer/cli/profile_loader.h"
 #include "analyzer/findings/budget.h"
 #include "analyzer/model/figure_set.h"
+#include "otf2out/common/files.h"
 #include "otf2out/format/profile.h"
 
 /* Skips the byte order mark that some editors add. */
@@ -41,6 +42,7 @@ static bool starts_like_json(const char *path)
 
 char *find_profile(const char *path)
 {
+    path_refresh(path); /* the first look at any input, which another node may just have written */
     if (is_file(path)) {
         const char *suffix = strrchr(path, '.');
         return (suffix && strcmp(suffix, ".json") == 0) || starts_like_json(path)

@@ -85,3 +85,17 @@ struct peers exchange_peers(MPI_Comm comm)
     PMPI_Comm_size(comm, &peers.size);
     return peers;
 }
+
+/* Over UCX's TCP, MPICH 4.0 hangs in MPI_Finalize if a rank has closed its connections before
+ * another begins to. So the ranks leave together, and none answers for a moment. */
+void exchange_leave_together(MPI_Comm comm)
+{
+#ifdef OPEN_MPI
+    (void)comm;
+#else
+    enum { SILENCE_NS = 5000000 };
+    MPI_Request request;
+    if (wait_for(PMPI_Ibarrier(comm, &request), &request, 0) == MPI_SUCCESS)
+        nanosleep(&(struct timespec){.tv_nsec = SILENCE_NS}, NULL);
+#endif
+}

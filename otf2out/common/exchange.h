@@ -23,6 +23,9 @@ int exchange_broadcast(void *data, int bytes, MPI_Comm comm);
 /* In place, and for all ranks. */
 int exchange_reduce(uint64_t *values, int count, MPI_Op op, MPI_Comm comm);
 
+/* The last before MPI's own end. */
+void exchange_leave_together(MPI_Comm comm);
+
 /* For the converter. */
 struct peers exchange_peers(MPI_Comm comm);
 

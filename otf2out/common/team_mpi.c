@@ -14,6 +14,7 @@ static struct peers start(int *argc, char ***argv)
 
 static void finish(void)
 {
+    exchange_leave_together(MPI_COMM_WORLD);
     PMPI_Finalize();
 }
 

@@ -1,5 +1,7 @@
 #include "otf2out/journal/reader.h"
 
+#include "otf2out/journal/facts.h"
+
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,9 +15,6 @@
 #include <zlib.h>
 
 enum verdict { SOUND, CUT_SHORT, DAMAGED };
-
-/* A live rank writes every second; the rest is for cached file times and clocks that differ. */
-enum { SILENCE_OF_THE_DEAD_S = 120 };
 
 void journal_reader_open(struct journal_reader *reader, const char *path, struct failure *failure)
 {
@@ -36,8 +35,8 @@ void journal_reader_freeze(struct journal_reader *reader)
         fail_on_file(reader->failure, "read", reader->path);
 }
 
-/* Fewer bytes than asked for only at the end, or on failure. */
-static size_t read_at(struct journal_reader *reader, uint64_t position, void *into, size_t bytes)
+size_t journal_reader_bytes(struct journal_reader *reader, uint64_t position, void *into,
+                            size_t bytes)
 {
     size_t done = 0;
     while (done < bytes && position + done < reader->size && !failed(reader->failure)) {
@@ -88,7 +87,7 @@ static enum verdict read_chunk(struct journal_reader *reader, uint64_t position,
                                struct chunk *chunk)
 {
     struct chunk_header on_disk;
-    if (read_at(reader, position, &on_disk, sizeof on_disk) < sizeof on_disk)
+    if (journal_reader_bytes(reader, position, &on_disk, sizeof on_disk) < sizeof on_disk)
         return CUT_SHORT;
     *chunk = (struct chunk){.header = in_host_order(on_disk), .position = position};
     const struct chunk_header *header = &chunk->header;
@@ -99,7 +98,7 @@ static enum verdict read_chunk(struct journal_reader *reader, uint64_t position,
     position += sizeof on_disk;
     if (position + bytes > reader->size ||
         !allocated(reader->failure, VECTOR_REACH(&reader->storage.stored, bytes + 1)) ||
-        read_at(reader, position, reader->storage.stored.at, bytes) < bytes)
+        journal_reader_bytes(reader, position, reader->storage.stored.at, bytes) < bytes)
         return CUT_SHORT;
 
     size_t unchecked = offsetof(struct chunk_header, version);
@@ -120,7 +119,8 @@ static bool find_sound_chunk(struct journal_reader *reader, uint64_t position, s
     const uint32_t magic = htole32(JOURNAL_MAGIC);
     uint8_t window[4096];
     size_t bytes;
-    while ((bytes = read_at(reader, position, window, sizeof window)) >= sizeof magic) {
+    while ((bytes = journal_reader_bytes(reader, position, window, sizeof window)) >=
+           sizeof magic) {
         const uint8_t *found = memmem(window, bytes, &magic, sizeof magic);
         if (!found) {
             position += bytes - sizeof magic + 1;
@@ -184,25 +184,56 @@ void chunk_storage_free(struct chunk_storage *storage)
 
 enum journal_use journal_reader_probe(struct journal_reader *reader)
 {
-    if (flock(descriptor_fd(&reader->file), LOCK_EX | LOCK_NB) != 0)
+    /* Only an exclusive lock meets the shared one of earlier releases, but NFS refuses it to a
+     * reader. */
+    int fd = descriptor_fd(&reader->file);
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 && (errno != EBADF || flock(fd, LOCK_SH | LOCK_NB) != 0))
         return errno == EWOULDBLOCK ? JOURNAL_LOCKED : JOURNAL_WITHOUT_LOCKS;
-    (void)flock(descriptor_fd(&reader->file), LOCK_UN);
+    (void)flock(fd, LOCK_UN);
     return JOURNAL_UNLOCKED;
 }
 
-bool journal_reader_in_use(struct journal_reader *reader, enum journal_use probed, const char *host,
-                           bool has_ending)
+/* Open MPI's ranks outlive a killed mpirun by a second. */
+enum journal_use journal_reader_await_end(struct journal_reader *reader, unsigned *waited_ms)
 {
-    if (probed == JOURNAL_LOCKED)
-        return true;
-    /* A lock says nothing where there are none, and some file systems keep them per node. */
+    enum { PATIENCE_MS = 2000, STEP_MS = 20 };
+    enum journal_use use;
+    while ((use = journal_reader_probe(reader)) == JOURNAL_LOCKED && *waited_ms < PATIENCE_MS) {
+        nanosleep(&(struct timespec){.tv_nsec = STEP_MS * 1000000L}, NULL);
+        *waited_ms += STEP_MS;
+    }
+    return use;
+}
+
+bool journal_reader_was_written_here(struct journal_reader *reader)
+{
+    enum { NUMBERS_BEFORE_HOST = 6 };
+    struct chunk first;
     struct utsname here;
-    if (has_ending ||
-        (probed == JOURNAL_UNLOCKED && uname(&here) == 0 && strcmp(here.nodename, host) == 0))
+    if (read_chunk(reader, 0, &first) != SOUND || cursor_number(&first.payload) != DEFINE_RANK)
         return false;
+    struct cursor fields = cursor_string(&first.payload);
+    for (int i = 0; i < NUMBERS_BEFORE_HOST; i++)
+        cursor_number(&fields);
+    struct cursor host = cursor_string(&fields);
+    return uname(&here) == 0 && cursor_left(&host) == strlen(here.nodename) &&
+           memcmp(host.at, here.nodename, cursor_left(&host)) == 0;
+}
+
+int journal_reader_running(struct journal_reader *reader, enum journal_use probed, bool has_ending,
+                           time_t now)
+{
     struct stat status;
-    return fstat(descriptor_fd(&reader->file), &status) != 0 ||
-           time(NULL) - status.st_mtime < SILENCE_OF_THE_DEAD_S;
+    if (probed == JOURNAL_LOCKED)
+        return RUNNING_SURELY;
+    if (fstat(descriptor_fd(&reader->file), &status) != 0)
+        return has_ending ? 0 : RUNNING_PERHAPS;
+    if (status.st_mode & JOURNAL_SNAPSHOT_MODE)
+        return RUNNING_SURELY;
+    /* A lock says nothing where there are none, and some file systems keep them per node. */
+    if (has_ending || (probed == JOURNAL_UNLOCKED && journal_reader_was_written_here(reader)))
+        return 0;
+    return now - status.st_mtime < SILENCE_OF_THE_DEAD_S ? RUNNING_PERHAPS : 0;
 }
 
 void journal_reader_close(struct journal_reader *reader)

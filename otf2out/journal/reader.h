@@ -8,6 +8,15 @@
 #include "otf2out/format/journal.h"
 #include "otf2out/journal/cursor.h"
 
+#include <sys/stat.h>
+#include <time.h>
+
+/* A live rank writes every second; the rest is for writes that its node holds back. */
+enum { SILENCE_OF_THE_DEAD_S = 120 };
+
+/* The bit in the mode of a copy that was made while its rank was still writing. */
+#define JOURNAL_SNAPSHOT_MODE S_ISVTX
+
 /* Where a payload lies. A zeroed one is ready. */
 struct chunk_storage {
     byte_vector stored, inflated;
@@ -36,6 +45,10 @@ void journal_reader_open(struct journal_reader *reader, const char *path, struct
 /* Ignores what is appended from now on. Before this, reading waits at a bad chunk. */
 void journal_reader_freeze(struct journal_reader *reader);
 
+/* Fewer bytes than asked for only at the end, or on failure. */
+size_t journal_reader_bytes(struct journal_reader *reader, uint64_t position, void *into,
+                            size_t bytes);
+
 /* The next sound chunk. False if there is none, or on failure. */
 bool journal_reader_next(struct journal_reader *reader, struct chunk *chunk);
 
@@ -51,9 +64,16 @@ void chunk_storage_free(struct chunk_storage *storage);
 enum journal_use { JOURNAL_LOCKED, JOURNAL_UNLOCKED, JOURNAL_WITHOUT_LOCKS };
 enum journal_use journal_reader_probe(struct journal_reader *reader);
 
-/* Whether the rank may have been writing at that probe. `host` is where it ran. */
-bool journal_reader_in_use(struct journal_reader *reader, enum journal_use probed, const char *host,
-                           bool has_ending);
+/* The same, but gives a dying rank time. `waited_ms` adds up over the journals of one job. */
+enum journal_use journal_reader_await_end(struct journal_reader *reader, unsigned *waited_ms);
+
+/* Whether its rank ran on this host. */
+bool journal_reader_was_written_here(struct journal_reader *reader);
+
+/* Whether the rank may have been writing at that probe: 0, RUNNING_SURELY or RUNNING_PERHAPS.
+ * `now` is by the file system's clock. */
+int journal_reader_running(struct journal_reader *reader, enum journal_use probed, bool has_ending,
+                           time_t now);
 
 void journal_reader_close(struct journal_reader *reader);
 

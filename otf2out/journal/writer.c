@@ -22,7 +22,7 @@ struct journal_writer *journal_writer_create(const char *path, bool deflate)
     struct journal_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return NULL;
-    if (!descriptor_open(&writer->file, path, O_WRONLY | O_CREAT | O_EXCL, LOCK_SH)) {
+    if (!descriptor_open(&writer->file, path, O_WRONLY | O_CREAT | O_EXCL, LOCK_EX)) {
         free(writer);
         return NULL;
     }

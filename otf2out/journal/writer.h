@@ -10,8 +10,9 @@
 
 struct journal_writer;
 
-/* Creates the file, which must not exist, and holds a shared flock on it until it is closed: that
- * is how a reader knows that the rank is alive. Null, with errno set, on failure. */
+/* Creates the file, which must not exist, and holds a flock on it until it is closed: that is how a
+ * reader knows that the rank is alive. It is exclusive, since NFS gives a writer no other kind.
+ * Null, with errno set, on failure. */
 struct journal_writer *journal_writer_create(const char *path, bool deflate);
 
 /* Takes kind, thread, block and offset from `header`. Returns 0 or an errno value. */

@@ -1,28 +1,30 @@
 #include "otf2out/output/folder.h"
 
+#include "otf2out/common/files.h"
 #include "otf2out/format/archive.h"
 #include "otf2out/format/journal.h"
 #include "otf2out/format/profile.h"
+#include "otf2out/output/lock.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define RECOVERY_DRAFT ARCHIVE_NAME ".recovering-"
 #define RETIRED_JOURNALS JOURNAL_FOLDER ".converted"
+#define TEMPORARY ".temporary-"
 #define REPLACED "replaced" /* in a draft: the earlier archive's locations */
 #define ANCHOR_NAME ARCHIVE_NAME ".otf2"
 #define DEFINITIONS_NAME ARCHIVE_NAME ".def"
 
-enum { LOCK_PATIENCE_MS = 10000, OPEN_FOLDERS = 8 };
+enum { OPEN_FOLDERS = 8 };
 
 struct path path_join(const char *folder, const char *name, struct failure *failure)
 {
@@ -49,6 +51,13 @@ struct path path_of_journal(const char *directory, uint32_t rank, struct failure
     return path_join(directory, name, failure);
 }
 
+struct path path_of_temporary(const char *directory, uint64_t number, struct failure *failure)
+{
+    char name[64];
+    snprintf(name, sizeof name, JOURNAL_FOLDER "/" TEMPORARY "%016" PRIx64, number);
+    return path_join(directory, name, failure);
+}
+
 uint64_t file_bytes(const char *path)
 {
     struct stat status;
@@ -57,16 +66,13 @@ uint64_t file_bytes(const char *path)
 
 void folder_make(const char *path, struct failure *failure)
 {
-    if (!failed(failure) && mkdir(path, 0777) != 0 && errno != EEXIST)
+    if (!failed(failure) && (errno = folders_make(path)) != 0)
         fail_on_file(failure, "create", path);
 }
 
 void folder_make_for_locations(const char *draft, struct failure *failure)
 {
     struct path locations = path_join(draft, ARCHIVE_NAME, failure);
-    if (mkdir(locations.text, 0777) == 0 || errno == EEXIST)
-        return;
-    folder_make(draft, failure);
     folder_make(locations.text, failure);
 }
 
@@ -84,10 +90,23 @@ static bool is_journal(const char *name)
     return is_journal_name(name, &rank);
 }
 
+static bool is_aid_to_gathering(const char *name)
+{
+    return strcmp(name, ON_NODES_FILE) == 0 || strncmp(name, TEMPORARY, strlen(TEMPORARY)) == 0;
+}
+
 static bool is_location_file(const char *name)
 {
     const char *suffix = name + strspn(name, "0123456789");
     return suffix != name && (strcmp(suffix, ".evt") == 0 || strcmp(suffix, ".def") == 0);
+}
+
+/* Null at the end, and then errno is 0 unless the listing broke off. */
+static const char *next_name(DIR *listing)
+{
+    errno = 0;
+    const struct dirent *entry = readdir(listing);
+    return entry ? entry->d_name : NULL;
 }
 
 /* The output directory may be one of the user's, with anything in it. */
@@ -96,9 +115,11 @@ static bool holds_only(const char *folder, bool (*is_ours)(const char *name))
     DIR *listing = opendir(folder);
     if (!listing)
         return errno == ENOENT;
-    bool all = true;
-    for (const struct dirent *entry; all && (entry = readdir(listing));)
-        all = entry->d_name[strspn(entry->d_name, ".")] == '\0' || is_ours(entry->d_name);
+    const char *name;
+    while ((name = next_name(listing)) &&
+           (name[strspn(name, ".")] == '\0' || is_deleted_but_open(name) || is_ours(name)))
+        ;
+    bool all = !name && !errno;
     closedir(listing);
     return all;
 }
@@ -108,21 +129,36 @@ static int compare_ranks(const void *a, const void *b)
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-void folder_list_journals(const char *directory, id_vector *ranks, struct failure *failure)
+void folder_list_ranks(const char *folder, id_vector *ranks, struct failure *failure)
 {
-    struct path journals = path_join(directory, JOURNAL_FOLDER, failure);
-    DIR *listing = opendir(journals.text);
+    DIR *listing = opendir(folder);
     if (!listing) {
-        if (errno != ENOENT || access(directory, F_OK) != 0)
-            fail_on_file(failure, "read", errno == EACCES ? journals.text : directory);
+        if (errno != ENOENT)
+            fail_on_file(failure, "read", folder);
         return;
     }
     uint32_t rank;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (is_journal_name(entry->d_name, &rank))
+    for (const char *name; (name = next_name(listing));)
+        if (is_journal_name(name, &rank))
             allocated(failure, VECTOR_APPEND(ranks, rank));
+    if (errno)
+        fail_on_file(failure, "read", folder);
     closedir(listing);
     VECTOR_QSORT(ranks, compare_ranks);
+    /* NFS can list a name twice in a folder that is changing. */
+    size_t kept = 0;
+    for (size_t i = 0; i < ranks->count; i++)
+        if (kept == 0 || ranks->at[i] != ranks->at[kept - 1])
+            ranks->at[kept++] = ranks->at[i];
+    ranks->count = kept;
+}
+
+void folder_list_journals(const char *directory, id_vector *ranks, struct failure *failure)
+{
+    struct path journals = path_join(directory, JOURNAL_FOLDER, failure);
+    if (!path_exists(directory))
+        fail_on_file(failure, "read", directory);
+    folder_list_ranks(journals.text, ranks, failure);
 }
 
 uint64_t folder_output_stamp(const char *directory)
@@ -130,6 +166,7 @@ uint64_t folder_output_stamp(const char *directory)
     struct path anchor = inside(directory, ANCHOR_NAME);
     struct path profile = inside(directory, PROFILE_FILE_NAME);
     struct stat status;
+    path_refresh(directory);
     if (stat(anchor.text, &status) != 0 && stat(profile.text, &status) != 0)
         return 0;
     uint64_t changed_ns =
@@ -156,29 +193,6 @@ uint64_t folder_output_bytes(const char *directory, bool *is_profile)
     return bytes;
 }
 
-static int open_folder(const char *path)
-{
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-/* The wait has an end, since a stopped mpitrace-recover must not hold up the application. */
-int folder_lock(const char *directory)
-{
-    int lock = open_folder(directory);
-    for (int waited_ms = 0; lock >= 0 && waited_ms < LOCK_PATIENCE_MS; waited_ms++) {
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-            break;
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    }
-    return lock;
-}
-
-void folder_unlock(int lock)
-{
-    if (lock >= 0)
-        close(lock);
-}
-
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
     (void)status, (void)type, (void)walk;
@@ -189,7 +203,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 /* After an error libotf2 keeps its files open, and they would keep their space on the disk. */
 static int empty_and_remove(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-    bool emptied = S_ISREG(status->st_mode) && truncate(path, 0) == 0;
+    bool emptied = S_ISREG(status->st_mode) && !is_deleted_but_open(path + walk->base) &&
+                   truncate(path, 0) == 0;
     (void)emptied;
     return remove_entry(path, status, type, walk);
 }
@@ -202,41 +217,52 @@ void folder_discard(const char *draft)
     nftw(draft, empty_and_remove, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
+static void delete_each(const char *folder, bool (*is_ours)(const char *name))
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const char *name; (name = next_name(listing));)
+        if (is_ours(name))
+            unlinkat(dirfd(listing), name, 0);
+    closedir(listing);
+}
+
 static void delete_retired_journals(const char *directory)
 {
     struct path retired = inside(directory, RETIRED_JOURNALS);
-    DIR *listing = opendir(retired.text);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (is_journal(entry->d_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
+    delete_each(retired.text, is_journal);
     rmdir(retired.text);
 }
 
-static void discard_dead_drafts(const char *directory)
+static void discard_drafts(const char *directory, bool in_doubt_too)
 {
     DIR *listing = opendir(directory);
     if (!listing)
         return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (strlen(entry->d_name) != strlen(RECOVERY_DRAFT "XXXXXX") ||
-            strncmp(entry->d_name, RECOVERY_DRAFT, strlen(RECOVERY_DRAFT)) != 0)
+    for (const char *name; (name = next_name(listing));) {
+        if (strlen(name) != strlen(RECOVERY_DRAFT "XXXXXX") ||
+            strncmp(name, RECOVERY_DRAFT, strlen(RECOVERY_DRAFT)) != 0)
             continue;
-        struct path draft = inside(directory, entry->d_name);
-        int lock = open_folder(draft.text);
-        if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+        struct path draft = inside(directory, name);
+        enum holder holder = folder_holder(draft.text);
+        if (holder == HOLDER_GONE || (holder == HOLDER_UNKNOWN && in_doubt_too))
             folder_discard(draft.text);
-        folder_unlock(lock);
     }
     closedir(listing);
+}
+
+void folder_discard_drafts(const char *directory)
+{
+    struct path job_draft = inside(directory, JOB_DRAFT);
+    folder_discard(job_draft.text);
+    discard_drafts(directory, true);
 }
 
 int folder_begin_recovery(const char *directory, struct path *draft, struct failure *failure)
 {
     int directory_lock = folder_lock(directory), draft_lock = -1;
-    discard_dead_drafts(directory);
+    discard_drafts(directory, false);
     if (folder_output_stamp(directory))
         delete_retired_journals(directory);
     if (draft) {
@@ -318,6 +344,7 @@ void folder_retire_journals(const char *directory)
 {
     struct path journals = inside(directory, JOURNAL_FOLDER);
     struct path retired = inside(directory, RETIRED_JOURNALS);
+    delete_each(journals.text, is_aid_to_gathering);
     if (rmdir(journals.text) != 0 && holds_only(journals.text, is_journal))
         (void)rename(journals.text, retired.text);
 }
@@ -327,7 +354,8 @@ void folder_delete_journal(const char *directory, const char *journal_path)
     const char *slash = strrchr(journal_path, '/');
     struct path folder = inside(directory, RETIRED_JOURNALS);
     struct path retired = inside(folder.text, slash ? slash + 1 : journal_path);
-    unlink(retired.text);
+    if (unlink(retired.text) != 0 && path_exists(retired.text))
+        unlink(retired.text);
     if (unlink(journal_path) == 0) {
         struct path journals = inside(directory, JOURNAL_FOLDER);
         rmdir(journals.text);

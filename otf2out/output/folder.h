@@ -12,6 +12,9 @@
 #define JOB_DRAFT "trace.unfinished"
 #define DRAFT_ROOT "root" /* in a draft: the files that the root alone writes */
 
+/* In the journal folder, while journals lie on the nodes' own disks: the path of their folder. */
+#define ON_NODES_FILE "on-nodes"
+
 struct path {
     char text[PATH_MAX];
 };
@@ -19,15 +22,20 @@ struct path {
 /* Empty on failure. */
 struct path path_join(const char *folder, const char *name, struct failure *failure);
 struct path path_of_journal(const char *directory, uint32_t rank, struct failure *failure);
+/* In the journal folder. If it is left behind, it goes with the journals. */
+struct path path_of_temporary(const char *directory, uint64_t number, struct failure *failure);
 
 /* 0 if it does not exist. */
 uint64_t file_bytes(const char *path);
 
+/* With its parents. */
 void folder_make(const char *path, struct failure *failure);
 void folder_make_for_locations(const char *draft, struct failure *failure);
 
 /* The ranks that have a journal in `directory`, in order. */
 void folder_list_journals(const char *directory, id_vector *ranks, struct failure *failure);
+/* The same for any folder of journals, which need not exist. */
+void folder_list_ranks(const char *folder, id_vector *ranks, struct failure *failure);
 
 /* Tells one published output from another: 0 for none. */
 uint64_t folder_output_stamp(const char *directory);
@@ -35,14 +43,12 @@ uint64_t folder_output_stamp(const char *directory);
 /* Of the published output. */
 uint64_t folder_output_bytes(const char *directory, bool *is_profile);
 
-/* Keeps other conversions from changing `directory`, where the file system has locks. Returns a
- * descriptor for folder_unlock. */
-int folder_lock(const char *directory);
-void folder_unlock(int lock);
-
 /* Clears away what killed conversions left, and makes a draft unless given null. That is safe until
  * the lock that this returns is released. */
 int folder_begin_recovery(const char *directory, struct path *draft, struct failure *failure);
+
+/* Once the journals are gone, no draft can come to anything, on whichever node it was begun. */
+void folder_discard_drafts(const char *directory);
 
 /* Replaces an earlier output. */
 void folder_publish(const char *directory, const char *draft, bool profile,

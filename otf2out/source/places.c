@@ -218,8 +218,9 @@ void places_resolve(struct places *places, const struct catalog *catalog, char *
     char *path = changed ? keep(&resolver, catalog_data(catalog, first_changed)) : NULL;
     if (path)
         text_append(notes, capacity,
-                    "no source lines for %.200s%s: gone or rebuilt since the run\n", path,
-                    changed > 1 ? " and others" : "");
+                    "no source lines for %.200s%s: gone or rebuilt since the run, or only on "
+                    "another node\n",
+                    path, changed > 1 ? " and others" : "");
     free(path);
     VECTOR_FREE(&resolver.first_of_module);
     VECTOR_FREE(&resolver.next_of_place);

@@ -38,9 +38,25 @@ static int evidence(const struct rank_facts *facts)
     return facts->rank == 0 ? 3 : has_two_offsets(facts) ? 2 : facts->offsets > 0;
 }
 
+/* By how much NTP has found the host's own second too long or short; 0 if that is not known. It
+ * steers by 500 parts in a million at most, so more than that means that the clock was set. */
+static long double steering(const struct rank_facts *facts)
+{
+    const struct clock_sample *first = &facts->first_sample, *last = &facts->last_sample;
+    long double own_ns = (long double)last->monotonic_ns - first->monotonic_ns;
+    if (own_ns < 1e9L)
+        return 0;
+    long double ratio = ((long double)last->unix_ns - first->unix_ns) / own_ns;
+    return ratio > 1 - 5e-4L && ratio < 1 + 5e-4L ? ratio : 0;
+}
+
+/* Two hosts' crystals differ by some microseconds a second. After a crash there is no second offset
+ * to take that out, but the time of day knows it. */
 static long double rate_ratio(const struct job *job, const struct rank_facts *facts)
 {
-    return (long double)job->ticks_per_second / rank_ticks_per_second(facts);
+    long double ratio = (long double)job->ticks_per_second / rank_ticks_per_second(facts);
+    long double own = steering(facts), root = steering(&job->ranks.at[0].facts);
+    return own > 0 && root > 0 ? ratio * own / root : ratio;
 }
 
 static struct clock_line measured_line(const struct job *job, const struct rank_facts *facts)
@@ -69,8 +85,32 @@ static struct clock_line line_by_unix_time(const struct job *job, const struct r
                                rate_ratio(job, facts)};
 }
 
-/* Ranks that read the same counter share one line unless they have measured their own, so that
- * the noise in their rates cannot put a receive before its send. Returns the best-placed rank. */
+static bool is_better_placed(const struct rank_facts *facts, const struct rank_facts *other)
+{
+    if (evidence(facts) != evidence(other))
+        return evidence(facts) > evidence(other);
+    return rank_clock_error_s(facts) < rank_clock_error_s(other);
+}
+
+/* Whether the rank's own measurements allow that it reads the leader's counter. */
+static bool agrees_with(const struct job *job, const struct rank_facts *facts,
+                        const struct rank_facts *leader)
+{
+    struct clock_line line = measured_line(job, leader);
+    long double allowed =
+        (rank_clock_error_s(facts) + rank_clock_error_s(leader) + 1e-6L) * job->ticks_per_second;
+    const struct clock_offset offsets[] = {facts->first_offset, facts->last_offset};
+    FOR_EACH (offset, offsets, COUNT_OF(offsets)) {
+        long double apart = on_line(line, offset->own_ticks) - offset->root_ticks;
+        if (apart > allowed || apart < -allowed)
+            return false;
+    }
+    return true;
+}
+
+/* Ranks that read the same counter share one line. Each may have measured its own across the
+ * network, whose error is far more than a message between them takes. Returns the best-placed rank.
+ */
 static const struct job_rank *draw_lines(struct job *job)
 {
     struct map leaders = {0}; /* by clock domain */
@@ -86,13 +126,14 @@ static const struct job_rank *draw_lines(struct job *job)
             if (!allocated(job->failure, leader))
                 break;
             if (pass == 0) {
-                if (!*leader || evidence(facts) > evidence(&(*leader)->facts))
+                if (!*leader || is_better_placed(facts, &(*leader)->facts))
                     *leader = rank;
                 if (evidence(facts) > evidence(&best->facts))
                     best = rank;
                 continue;
             }
-            const struct job_rank *source = has_two_offsets(facts) ? rank : *leader;
+            bool is_apart = has_two_offsets(facts) && !agrees_with(job, facts, &(*leader)->facts);
+            const struct job_rank *source = is_apart ? rank : *leader;
             rank->clock = source == best || evidence(&source->facts)
                               ? measured_line(job, &source->facts)
                               : line_by_unix_time(job, &source->facts, best);

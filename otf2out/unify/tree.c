@@ -87,6 +87,17 @@ void tree_sum(struct tree *tree, uint64_t *number)
         send_to(tree, parent(tree), *number, NULL, 0);
 }
 
+void tree_max(struct tree *tree, uint64_t *number)
+{
+    byte_vector none = {0};
+    for (int i = 0; i < tree->children; i++) {
+        uint64_t theirs = receive_from(tree, tree->child_ranks[i], &none);
+        *number = theirs > *number ? theirs : *number;
+    }
+    if (tree->rank != 0)
+        send_to(tree, parent(tree), *number, NULL, 0);
+}
+
 void tree_merge(struct tree *tree, struct catalog *catalog)
 {
     byte_vector packed = {0};

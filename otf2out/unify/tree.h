@@ -23,8 +23,9 @@ void tree_free(struct tree *tree);
 /* From the root to all. `bytes` may be null. */
 void tree_broadcast(struct tree *tree, uint64_t *number, byte_vector *bytes);
 
-/* The root gets the sum. */
+/* The root gets the sum, or the largest. */
 void tree_sum(struct tree *tree, uint64_t *number);
+void tree_max(struct tree *tree, uint64_t *number);
 
 /* The root's catalog becomes that of all, in order of rank. */
 void tree_merge(struct tree *tree, struct catalog *catalog);

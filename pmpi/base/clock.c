@@ -49,13 +49,13 @@ struct clock_sample clock_sample(void)
     uint64_t narrowest = UINT64_MAX;
     /* An interrupt between the readings would skew the rate, so keep the tightest of a few. */
     for (int attempt = 0; attempt < 4; attempt++) {
-        uint64_t unix_ns = clock_ns(CLOCK_REALTIME);
+        uint64_t start = now_ticks(), unix_ns = clock_ns(CLOCK_REALTIME);
         uint64_t before = now_ticks();
         uint64_t ns = clock_ns(CLOCK_MONOTONIC_RAW);
-        uint64_t width = now_ticks() - before;
-        if (width < narrowest) {
-            narrowest = width;
-            best = (struct clock_sample){rank_clock.counter ? before + width / 2 : ns, ns, unix_ns};
+        uint64_t after = now_ticks(), middle = before + (after - before) / 2;
+        if (after - start < narrowest) {
+            narrowest = after - start;
+            best = (struct clock_sample){rank_clock.counter ? middle : ns, ns, unix_ns};
         }
     }
     return best;

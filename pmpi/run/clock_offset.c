@@ -6,7 +6,8 @@
 #include "pmpi/core/definitions.h"
 #include "pmpi/core/process.h"
 
-enum { ROUND_TRIPS = 12 };
+/* A network's delay varies, so the trips go on for as long as they narrow the offset down. */
+enum { FEWEST_TRIPS = 12, FRUITLESS_TRIPS = 8, MOST_TRIPS = 100 };
 
 /* One moment on a rank's clock and on rank 0's. */
 struct relation {
@@ -18,7 +19,7 @@ struct relation {
 static void serve(const struct relation *own, int child)
 {
     exchange_send(own, sizeof *own, child, job.team);
-    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+    for (;;) {
         uint8_t more = 0;
         exchange_receive(&more, 1, child, job.team);
         if (!more)
@@ -27,15 +28,43 @@ static void serve(const struct relation *own, int child)
     }
 }
 
+/* The parent's reading lies between a question and its answer. Each gives a bound, and the quickest
+ * question need not have had the quickest answer. */
+struct bounds {
+    uint64_t own_ticks, parent_ticks; /* of the first trip: its start, and the parent's reading */
+    double earliest, latest;          /* when that reading was, in own ticks after own_ticks */
+};
+
+/* Returns whether that was much of a gain. */
+static bool narrow(struct bounds *bounds, uint64_t before, uint64_t answer, uint64_t after,
+                   double own_per_parent_tick)
+{
+    if (!bounds->own_ticks) {
+        *bounds = (struct bounds){before, answer, 0, (double)(after - before)};
+        return true;
+    }
+    double width = bounds->latest - bounds->earliest;
+    double since = (double)(int64_t)(answer - bounds->parent_ticks) * own_per_parent_tick;
+    double earliest = (double)(before - bounds->own_ticks) - since;
+    double latest = (double)(after - bounds->own_ticks) - since;
+    bounds->earliest = earliest > bounds->earliest ? earliest : bounds->earliest;
+    bounds->latest = latest < bounds->latest ? latest : bounds->latest;
+    /* The clocks have drifted by more than a trip takes, so only the newest one holds. */
+    if (bounds->latest < bounds->earliest)
+        *bounds = (struct bounds){before, answer, 0, (double)(after - before)};
+    return bounds->latest - bounds->earliest < 0.9 * width;
+}
+
 static void ask(struct relation *own, int parent_rank)
 {
     struct relation parent = *own;
     exchange_receive(&parent, sizeof parent, parent_rank, job.team);
-    uint64_t fastest_ticks = UINT64_MAX, parent_ticks = 0;
+    struct bounds bounds = {0};
     bool same_clock = true;
-    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+    for (int trip = 0, fruitless = 0;; trip++) {
         /* On one counter there is nothing to refine, and each trip may cost a time slice. */
-        uint8_t more = !(trip >= 2 && same_clock && parent.domain == own->domain);
+        uint8_t more = !(trip >= 2 && same_clock && parent.domain == own->domain) &&
+                       (trip < FEWEST_TRIPS || fruitless < FRUITLESS_TRIPS) && trip < MOST_TRIPS;
         uint64_t before = now_ticks(), answer = 0;
         exchange_send(&more, 1, parent_rank, job.team);
         if (!more)
@@ -43,11 +72,12 @@ static void ask(struct relation *own, int parent_rank)
         exchange_receive(&answer, sizeof answer, parent_rank, job.team);
         uint64_t after = now_ticks();
         same_clock &= answer >= before && answer <= after;
-        if (after - before < fastest_ticks) {
-            fastest_ticks = after - before;
-            own->own_ticks = before + fastest_ticks / 2;
-            parent_ticks = answer;
-        }
+        /* The first trip may have had to make the connection, and would only add drift. */
+        if (trip == 1)
+            bounds = (struct bounds){0};
+        bool gained =
+            narrow(&bounds, before, answer, after, own->own_ticks_per_ns / parent.own_ticks_per_ns);
+        fruitless = gained ? 0 : fruitless + 1;
     }
     /* An offset within its own error is noise, so ranks on one counter get exactly the same. */
     if (same_clock) {
@@ -55,10 +85,13 @@ static void ask(struct relation *own, int parent_rank)
         *own = parent;
         return;
     }
-    double since_ns = (double)(int64_t)(parent_ticks - parent.own_ticks) / parent.own_ticks_per_ns;
+    double since_ns =
+        (double)(int64_t)(bounds.parent_ticks - parent.own_ticks) / parent.own_ticks_per_ns;
+    own->own_ticks = bounds.own_ticks + (uint64_t)((bounds.earliest + bounds.latest) / 2);
     own->root_ticks = parent.root_ticks + (uint64_t)(int64_t)(since_ns * parent.root_ticks_per_ns);
     own->root_ticks_per_ns = parent.root_ticks_per_ns;
-    own->error_ns = parent.error_ns + (uint64_t)((double)fastest_ticks / 2 / own->own_ticks_per_ns);
+    own->error_ns =
+        parent.error_ns + (uint64_t)((bounds.latest - bounds.earliest) / 2 / own->own_ticks_per_ns);
 }
 
 void clock_offset_measure(void)

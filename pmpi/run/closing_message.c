@@ -11,6 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define ON_EACH_NODE "have the launcher run on each node"
 
 uint64_t failure_of_rank(uint64_t failure)
 {
@@ -39,36 +42,35 @@ static const char *directory_name(void)
     return same ? job.directory.shown : job.directory.path;
 }
 
-static void say_converted(const struct conversion_result *result, const char *failure)
+static void say_converted(const struct outcome *outcome, const char *preface)
 {
+    const struct conversion_result *result = &outcome->result;
     char path[PATH_MAX + 16], word[PATH_MAX], size[16];
     snprintf(path, sizeof path, "%s/%s", directory_name(),
              result->profile ? PROFILE_FILE_NAME : ARCHIVE_NAME ".otf2");
     /* The mpitrace command's report takes the place of the summary. */
     if (!note_leave(NOTE_CONVERTED, job.directory.path))
         say_lines(result->summary);
-    if (!*failure)
+    if (!outcome->failure)
         say_lines(result->losses);
-    say("%swrote a %s of %s; next: mpitrace-stats %s", failure,
+    say("%swrote a %s of %s; next: mpitrace-stats %s", preface,
         result->profile ? "profile" : "trace", size_text((double)result->bytes, size),
         shell_word(path, word, sizeof word));
 }
 
 void say_outcome(const struct outcome *outcome)
 {
-    char failure[256], word[PATH_MAX];
+    char failure[384], word[PATH_MAX], host[HOST_NAME_MAX + 1] = "";
     describe_failure(outcome->failure, failure, sizeof failure);
     shell_word(directory_name(), word, sizeof word);
+    if (job.unshared && !failed(&outcome->stranded) && gethostname(host, HOST_NAME_MAX) == 0)
+        text_append(failure, sizeof failure,
+                    "the directory is not shared between the nodes, so all is on %s; ", host);
     if (outcome->converted)
-        say_converted(&outcome->result, failure);
-    else if (outcome->stranded)
-        say("%scannot move the journals from %s (%s); copy them from each node into "
-            "%s/" JOURNAL_FOLDER ", then run: mpitrace-recover %s",
-            failure, settings.journal_directory, strerror(outcome->stranded), word, word);
-    else if (job.unshared)
-        say("%s%s is not shared between the nodes; copy each node's journals into one "
-            "%s/" JOURNAL_FOLDER ", then run: mpitrace-recover %s",
-            failure, word, word, word);
+        say_converted(outcome, failure);
+    else if (failed(&outcome->stranded))
+        say("%sjournals are still on the nodes (%s); " ON_EACH_NODE ": mpitrace-recover %s",
+            failure, outcome->stranded.text, word);
     else if (outcome->attempted)
         say("%scannot write the archive: %s; the journals are kept, for: mpitrace-recover %s",
             failure, outcome->result.error, word);
@@ -86,9 +88,7 @@ void say_abrupt_ending(enum ending ending, int detail)
     else
         snprintf(cause, sizeof cause,
                  ending == ENDING_ABORT ? "aborts" : "exits without MPI_Finalize");
-    const char *local = settings.journal_directory;
-    say("rank %d %s; if the job ends here, %s%s%srun: mpitrace-recover %s", process.rank, cause,
-        *local ? "copy each node's journals from " : "", local,
-        *local ? " into the directory's " JOURNAL_FOLDER " folder and " : "",
+    say("rank %d %s; if the job ends here, %s: mpitrace-recover %s", process.rank, cause,
+        *settings.journal_directory || job.unshared ? ON_EACH_NODE : "run",
         shell_word(job.directory.path, word, sizeof word));
 }

@@ -1,10 +1,12 @@
 /* The output directory: its name, and the rule that an earlier run's output is never touched. */
 #include "pmpi/run/job.h"
 
+#include "otf2out/common/files.h"
 #include "otf2out/common/map.h"
 #include "otf2out/format/archive.h"
 #include "otf2out/format/journal.h"
 #include "otf2out/format/profile.h"
+#include "otf2out/gather/nodes.h"
 #include "pmpi/base/clock.h"
 #include "pmpi/base/say.h"
 #include "pmpi/core/process.h"
@@ -17,13 +19,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define LATEST_LINK "mpitrace-latest"
+#define FINISHED_FOLDER ".finished"
 
 enum { MAX_ATTEMPTS = 100000 };
+
+static bool made_namesake;
 
 /* Null, with errno set, if it does not fit. */
 __attribute__((format(printf, 2, 3))) static char *path_of(char path[PATH_MAX], const char *format,
@@ -35,17 +39,6 @@ __attribute__((format(printf, 2, 3))) static char *path_of(char path[PATH_MAX], 
     va_end(arguments);
     errno = ENAMETOOLONG;
     return length < PATH_MAX ? path : NULL;
-}
-
-static int make_folders(const char *path)
-{
-    char parent[PATH_MAX];
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
-        return 0;
-    if (errno != ENOENT || !path_of(parent, "%s", path) || !strchr(path + 1, '/'))
-        return errno;
-    int error = make_folders(dirname(parent));
-    return error ? error : mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
 }
 
 static bool holds(const char *name, struct stat *status)
@@ -73,7 +66,9 @@ static int make_candidate(const char *name, unsigned attempt)
     if (!(attempt == 1 ? path_of(job.directory.shown, "%s", name)
                        : path_of(job.directory.shown, "%s%s%u", name, separator, attempt)))
         return errno;
-    int error = make_folders(job.directory.shown);
+    /* Another node may have filled or deleted it since this one last looked. */
+    path_refresh(job.directory.shown);
+    int error = folders_make(job.directory.shown);
     return error ? error : realpath(job.directory.shown, job.directory.path) ? 0 : errno;
 }
 
@@ -103,7 +98,7 @@ int directory_claim(bool spawned)
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &local));
     default_name(base, stamp);
     path_of(name, "%s%s", *settings.directory ? settings.directory : base, spawned ? "-spawn" : "");
-    job.directory.job = hash_number(clock_ns(CLOCK_REALTIME), (uint64_t)getpid());
+    job.directory.job = unique_number();
     for (unsigned attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
         int error = make_candidate(name, attempt);
         if (error || !path_of(journals, "%s/" JOURNAL_FOLDER, job.directory.path))
@@ -133,9 +128,11 @@ static bool holds_earlier_journals(void)
     struct stat status;
     if (holds(path_of(name, JOURNAL_FOLDER "/" JOURNAL_FILE_FORMAT, process.rank), &status))
         return true;
-    time_t started = (time_t)(rank_clock.first.unix_ns / 1000000000);
-    return holds(path_of(name, JOURNAL_FOLDER "/" JOURNAL_FILE_FORMAT, 0), &status) &&
-           status.st_mtime < started - LAUNCH_SPREAD_S;
+    if (!holds(path_of(name, JOURNAL_FOLDER "/" JOURNAL_FILE_FORMAT, 0), &status))
+        return false;
+    uint64_t running_ns = clock_ns(CLOCK_MONOTONIC_RAW) - rank_clock.first.monotonic_ns;
+    time_t started = file_system_time(job.directory.path) - (time_t)(running_ns / 1000000000);
+    return status.st_mtime < started - LAUNCH_SPREAD_S;
 }
 
 int directory_join(void)
@@ -156,54 +153,48 @@ int directory_join(void)
     return EEXIST;
 }
 
-bool directory_is_visible(void)
+bool directory_holds_journal(void)
 {
-    struct stat status;
-    return holds(JOURNAL_FOLDER, &status);
+    return !*settings.journal_directory && !job.elsewhere;
 }
 
-int directory_journal_path(const char *local, char path[PATH_MAX])
+/* Named after the run, so that it never meets what another has left on the node. */
+static char *folder_on_nodes(char folder[PATH_MAX])
+{
+    const char *local =
+        *settings.journal_directory ? settings.journal_directory : job.directory.path;
+    return path_of(folder, "%s/mpitrace-%016" PRIx64, local, job.directory.job);
+}
+
+int directory_place_journal(void)
 {
     char folder[PATH_MAX], absolute[PATH_MAX];
-    if (!(*local ? path_of(folder, "%s/mpitrace-%016" PRIx64, local, job.directory.job)
-                 : path_of(folder, "%s/" JOURNAL_FOLDER, job.directory.path)))
+    made_namesake = job.elsewhere && access(job.directory.path, F_OK) != 0;
+    if (!(directory_holds_journal() ? path_of(folder, "%s/" JOURNAL_FOLDER, job.directory.path)
+                                    : folder_on_nodes(folder)))
         return errno;
-    int error = make_folders(folder);
+    int error = folders_make(folder);
     if (error || !realpath(folder, absolute))
         return error ? error : errno;
-    return path_of(path, "%s/" JOURNAL_FILE_FORMAT, absolute, process.rank) ? 0 : errno;
+    return path_of(job.journal_path, "%s/" JOURNAL_FILE_FORMAT, absolute, process.rank) ? 0 : errno;
 }
 
-static int copy_file(const char *from, const char *to)
+void directory_note_nodes(void)
 {
-    int source = open(from, O_RDONLY | O_CLOEXEC);
-    if (source < 0)
-        return errno;
-    int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    ssize_t copied = target;
-    while (target >= 0 && ((copied = sendfile(target, source, NULL, 1 << 30)) > 0 ||
-                           (copied < 0 && errno == EINTR)))
-        ;
-    int error = copied < 0 ? errno : 0;
-    if (target >= 0 && close(target) != 0 && !error)
-        error = errno;
-    if (target >= 0 && error)
-        unlink(to);
-    close(source);
-    return error;
+    char folder[PATH_MAX], here[PATH_MAX], absolute[PATH_MAX];
+    if ((!*settings.journal_directory && !job.unshared) || !folder_on_nodes(folder))
+        return;
+    /* Its links are left alone, since they may lead elsewhere on each node. */
+    if (*folder == '/')
+        on_nodes_write(job.directory.path, folder);
+    else if (getcwd(here, sizeof here) && path_of(absolute, "%s/%s", here, folder))
+        on_nodes_write(job.directory.path, absolute);
 }
 
-int directory_collect_journal(void)
+void directory_leave(void)
 {
-    char target[PATH_MAX];
-    int error = 0;
-    if (!*settings.journal_directory)
-        return 0;
-    if (access(job.journal_path, F_OK) == 0 && !(error = directory_journal_path("", target)))
-        error = copy_file(job.journal_path, target);
-    if (!error)
-        directory_remove_journal();
-    return error;
+    if (made_namesake)
+        rmdir(job.directory.path);
 }
 
 void directory_remove_journal(void)
@@ -213,17 +204,30 @@ void directory_remove_journal(void)
     rmdir(dirname(path_of(folder, "%s", job.journal_path)));
 }
 
+/* Ranks meet in pairs, then pairs of pairs, and so on. The first to come leaves a file, and the
+ * second goes on. Of all that could count them, only O_EXCL is atomic across the nodes of NFS. */
 bool directory_is_last_to_finish(void)
 {
-    char path[PATH_MAX];
-    if (!path_of(path, "%s/.finished", job.directory.path))
+    char folder[PATH_MAX], path[PATH_MAX];
+    if (process.ranks == 1)
+        return true;
+    if (!path_of(folder, "%s/" FINISHED_FOLDER, job.directory.path) || folders_make(folder) != 0)
         return false;
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return false;
-    bool last = write(fd, ".", 1) == 1 && lseek(fd, 0, SEEK_CUR) == process.ranks;
-    close(fd);
-    if (last)
-        unlink(path);
-    return last;
+    for (int half = 1; half < process.ranks; half *= 2) {
+        int first = process.rank - process.rank % (2 * half);
+        if (first + half >= process.ranks)
+            continue;
+        if (!path_of(path, "%s/%d", folder, first + half))
+            return false;
+        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0)
+            close(fd);
+        if (fd >= 0 || errno != EEXIST)
+            return false;
+    }
+    for (int meeting = 1; meeting < process.ranks; meeting++)
+        if (path_of(path, "%s/%d", folder, meeting) && unlink(path) != 0 && path_exists(path))
+            unlink(path);
+    rmdir(folder);
+    return true;
 }

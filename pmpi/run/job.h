@@ -25,7 +25,8 @@ struct job {
     int sessions;     /* open ones, counting MPI_Init's */
     MPI_Comm team;    /* our own copy of MPI_COMM_WORLD */
     struct directory directory;
-    bool unshared; /* some node does not see rank 0's directory */
+    bool unshared;  /* some node does not see rank 0's directory, */
+    bool elsewhere; /* and this is one of them */
     char journal_path[PATH_MAX];
 };
 
@@ -42,16 +43,16 @@ int directory_claim(bool spawned);
  * value. */
 int directory_join(void);
 
-/* Whether this node sees the journal folder that rank 0 made. */
-bool directory_is_visible(void);
+/* Sets journal_path: in the directory, or on this node's own disk if the settings say so or the
+ * rank is elsewhere. Makes the folders, and returns 0 or an errno value. */
+int directory_place_journal(void);
+bool directory_holds_journal(void);
 
-/* Where the rank's journal belongs: in the directory, or below `local` if that is not empty. Makes
- * the folders, and returns 0 or an errno value. */
-int directory_journal_path(const char *local, char path[PATH_MAX]);
+/* For rank 0: notes in the directory where the nodes keep journals, if they do. */
+void directory_note_nodes(void);
 
-/* Moves the journal, if it is on this node alone, into the directory. Returns 0 or an errno value.
- */
-int directory_collect_journal(void);
+/* On a node that is elsewhere: removes the directory of that name, if this run made it. */
+void directory_leave(void);
 
 /* Its folder goes too, if that is then empty. */
 void directory_remove_journal(void);

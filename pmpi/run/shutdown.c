@@ -1,6 +1,9 @@
 #include "pmpi/run/shutdown.h"
 
 #include "otf2out/common/exchange.h"
+#include "otf2out/gather/gather.h"
+#include "otf2out/gather/nodes.h"
+#include "otf2out/gather/parcel.h"
 #include "pmpi/base/app_state.h"
 #include "pmpi/base/large_stack.h"
 #include "pmpi/flush/drain.h"
@@ -58,30 +61,53 @@ static void close_journal(void)
     job.stage = JOB_OVER;
 }
 
+static void convert_own_journals(struct outcome *outcome)
+{
+    struct converter *converter = live_converter();
+    if (!converter)
+        converter = converter_open(job.journal_path, job.directory.path, 0);
+    struct peers team = exchange_peers(job.team);
+    outcome->converted = converter_finish(converter, job.directory.path, &team,
+                                          settings.keep_journal, &outcome->result);
+}
+
+/* If the nodes do not share the directory, only now can those that see it convert. */
+static void gather_journals(struct outcome *outcome)
+{
+    struct gathering gathering;
+    struct peers team = exchange_peers(job.team);
+    gather_own(&gathering, job.directory.path, !job.elsewhere,
+               directory_holds_journal() ? NULL : job.journal_path, &team);
+    if (!directory_holds_journal() && !failed(&gathering.failure))
+        directory_remove_journal();
+    directory_leave();
+    outcome->stranded = gathering.failure;
+    struct peers sharers = gathering_sharers(&gathering, &team);
+    if (!failed(&outcome->stranded) && process.rank == 0)
+        on_nodes_remove(job.directory.path);
+    if (!failed(&outcome->stranded) && outcome->attempted && job.unshared &&
+        process.rank < gathering.sharers)
+        outcome->converted = convert_directory(job.directory.path, &sharers, settings.keep_journal,
+                                               &outcome->result);
+}
+
 static void end_together(void)
 {
     if (settings.mode == MODE_TRACE)
         clock_offset_measure();
     close_journal();
 
-    struct outcome outcome = {.attempted = !job.unshared && (settings.convert != CONVERT_LATER ||
-                                                             settings.mode == MODE_PROFILE)};
-    if (outcome.attempted) {
-        struct converter *converter = live_converter();
-        if (!converter)
-            converter = converter_open(job.journal_path, job.directory.path, 0);
-        struct peers team = exchange_peers(job.team);
-        outcome.converted = converter_finish(converter, job.directory.path, &team,
-                                             settings.keep_journal, &outcome.result);
-    }
-    int stranded = directory_collect_journal();
-
-    uint64_t worst[] = {failure_of_rank(recorder_failure()), (uint64_t)stranded};
-    exchange_reduce(worst, COUNT_OF(worst), MPI_MAX, job.team);
-    outcome.failure = worst[0];
-    outcome.stranded = (int)worst[1];
+    struct outcome outcome = {.attempted = settings.convert != CONVERT_LATER ||
+                                           settings.mode == MODE_PROFILE};
+    if (outcome.attempted && !job.unshared)
+        convert_own_journals(&outcome);
+    if (job.unshared || *settings.journal_directory)
+        gather_journals(&outcome);
+    outcome.failure = failure_of_rank(recorder_failure());
+    exchange_reduce(&outcome.failure, 1, MPI_MAX, job.team);
     if (process.rank == 0)
         say_outcome(&outcome);
+    exchange_leave_together(job.team);
     PMPI_Comm_free(&job.team);
 }
 
@@ -89,9 +115,16 @@ static void end_together(void)
 static void end_alone(void)
 {
     close_journal();
-    struct outcome outcome = {.attempted = settings.convert != CONVERT_LATER,
-                              .stranded = directory_collect_journal()};
-    if (directory_is_last_to_finish()) {
+    struct outcome outcome = {.attempted = settings.convert != CONVERT_LATER};
+    if (!directory_holds_journal() && !job.elsewhere &&
+        parcel_copy(job.journal_path, (uint32_t)process.rank, ORIGINAL_CLOSED, job.directory.path,
+                    &outcome.stranded))
+        directory_remove_journal();
+    if (job.unshared) {
+        fail(&outcome.stranded, "the ranks did not end together");
+        if (process.rank == 0)
+            say_outcome(&outcome);
+    } else if (directory_is_last_to_finish()) {
         outcome.failure = failure_of_rank(recorder_failure());
         outcome.converted =
             outcome.attempted &&

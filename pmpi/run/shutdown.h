@@ -5,6 +5,7 @@
 #ifndef MPITRACE_RUN_SHUTDOWN_H
 #define MPITRACE_RUN_SHUTDOWN_H
 
+#include "otf2out/common/failure.h"
 #include "otf2out/convert.h"
 #include "otf2out/format/journal.h"
 
@@ -32,8 +33,8 @@ void shutdown_in_case_of(int signal);
 struct outcome {
     bool attempted, converted;
     struct conversion_result result;
-    uint64_t failure; /* from failure_of_rank, or 0 */
-    int stranded;     /* why a node-local journal could not be moved: an errno value, or 0 */
+    uint64_t failure;        /* from failure_of_rank, or 0 */
+    struct failure stranded; /* why journals are still on the nodes' own disks */
 };
 
 /* A recorder_failure and this rank as one number, whose maximum over ranks is the gravest and

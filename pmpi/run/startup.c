@@ -3,6 +3,7 @@
 #include "otf2out/common/exchange.h"
 #include "otf2out/common/notes.h"
 #include "otf2out/common/text.h"
+#include "otf2out/gather/nodes.h"
 #include "pmpi/base/app_state.h"
 #include "pmpi/base/say.h"
 #include "pmpi/base/topology.h"
@@ -114,8 +115,7 @@ static uint64_t equip(unsigned writers)
     size_t pool_bytes = settings.buffer_bytes - (size_t)writers * CONVERTER_WRITER_BYTES;
     if (settings.mode == MODE_TRACE && !pool_create(pool_bytes))
         return problem_of(CANNOT_ALLOCATE, ENOMEM);
-    const char *local = job.stage == JOB_ALONE ? "" : settings.journal_directory;
-    int error = directory_journal_path(local, job.journal_path);
+    int error = directory_place_journal();
     if (error)
         return problem_of(CANNOT_WRITE, error);
     struct journal_writer *writer = journal_writer_create(job.journal_path, settings.compress);
@@ -133,6 +133,7 @@ static void discard_equipment(uint64_t own_problem)
         return;
     drain_close(ENDING_EXIT);
     directory_remove_journal();
+    directory_leave();
 }
 
 static void start_flusher(unsigned writers)
@@ -207,6 +208,8 @@ static bool agree_on_plan(void)
         PMPI_Comm_get_parent(&parent);
         settings_read(parent == MPI_COMM_NULL);
         int error = settings.mode == MODE_OFF ? 0 : directory_claim(parent != MPI_COMM_NULL);
+        if (!error && settings.mode != MODE_OFF && process.ranks > 1)
+            error = mark_set(job.directory.path, job.directory.job);
         if (error) {
             *settings.journal_directory = '\0';
             problem = problem_of(CANNOT_WRITE, error);
@@ -226,7 +229,7 @@ static void start_together(void)
 {
     if (!agree_on_plan())
         return;
-    bool visible = directory_is_visible();
+    job.elsewhere = process.rank > 0 && !mark_is_visible(job.directory.path, job.directory.job);
     PMPI_Comm_dup(MPI_COMM_WORLD, &job.team);
     PMPI_Comm_set_errhandler(job.team, MPI_ERRORS_RETURN);
     job.stage = JOB_TOGETHER;
@@ -237,8 +240,10 @@ static void start_together(void)
     unsigned writers = live_writers(needs_cpus && placement_find(job.team));
 
     uint64_t problem = equip(writers);
-    uint64_t worst[] = {problem, !visible};
+    uint64_t worst[] = {problem, job.elsewhere};
     exchange_reduce(worst, COUNT_OF(worst), MPI_MAX, job.team);
+    if (process.rank == 0)
+        mark_remove(job.directory.path, job.directory.job);
     if (worst[0]) {
         topology_close();
         discard_equipment(problem);
@@ -247,6 +252,8 @@ static void start_together(void)
         return;
     }
     job.unshared = worst[1];
+    if (process.rank == 0)
+        directory_note_nodes();
     shutdown_register();
     start_recording(job.unshared ? 0 : writers);
 }

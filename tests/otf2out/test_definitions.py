@@ -150,3 +150,30 @@ def test_a_rank_that_began_before_the_counter_of_rank_0(build, tmp_path):
     root.thread().call("MPI_Init", 0, 0)
     archive = convert(build, tmp_path, root.end(), early.end())
     assert (entry_times(archive, 0), entry_times(archive, 1)) == ([500], [0])
+
+
+def test_ranks_of_a_host_that_measured_across_the_network_share_one_clock(build, tmp_path):
+    journals = [Journal(rank, 4, domain=rank % 2, start=START + 77 * (rank % 2))
+                for rank in range(4)]
+    for journal, wrong_ns, error_ns in zip(journals, [0, 900, 30_000, -20_000],
+                                           [0, 1000, 40_000, 40_000]):
+        for at in 0, 2 * SECOND:
+            journal.define("clock_offset", journal.start + at, START + at + wrong_ns, error_ns,
+                           SECOND)
+        meet_each_second(journal, offsets=0)
+    archive = convert(build, tmp_path, *journals)
+    assert [entry_times(archive, rank)[1] - SECOND for rank in range(4)] == [0, 900, 0, 900]
+
+
+@pytest.mark.parametrize("set_by_s, drift_ns", [(0, 0), (60, 40_000_000)])
+def test_time_of_day_takes_out_drift_after_a_crash(build, tmp_path, set_by_s, drift_ns):
+    """The second host's crystal is 40 parts in a million fast. A clock that was set tells nothing.
+    """
+    journals = [Journal(rank, 2, domain=rank, start=START + 77 * rank) for rank in range(2)]
+    for journal, end in zip(journals, [1000 * SECOND, 1000 * SECOND + 40_000_000]):
+        journal.define("clock_offset", journal.start, START, 250, SECOND)
+        journal.thread().call("MPI_Barrier", 0, 0).call("MPI_Barrier", end, end)
+        journal.define("clock_sample", journal.start + end, 5 * SECOND + end,
+                       UNIX_START + (1000 + set_by_s * journal.rank) * SECOND).end()
+    archive = convert(build, tmp_path, *journals)
+    assert entry_times(archive, 1)[1] - entry_times(archive, 0)[1] == pytest.approx(drift_ns, abs=2)

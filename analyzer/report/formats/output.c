@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analyzer/base/memory.h"
+#include "otf2out/common/files.h"
 
 /* The temporary file, for whichever thread ends the program. It is a copy, so that it is never
  * freed under that thread. */
@@ -68,7 +69,7 @@ bool output_open(struct output *output, const char *path)
         return false;
     output->path = format_text("%s", path);
     if (!exists || S_ISREG(about.st_mode))
-        output->temporary = format_text("%s.%ld.part", path, (long)getpid());
+        output->temporary = format_text("%s.%08x.part", path, (unsigned)unique_number());
     if (output->temporary)
         remove_if_ended(output->temporary);
     output->stream = output->temporary ? fopen(output->temporary, "wx") : fopen(path, "w");
