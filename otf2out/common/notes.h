@@ -15,6 +15,7 @@ enum note_kind {
     NOTE_UNTRACED = 'u',  /* a program runs untraced, for this reason */
     NOTE_HAS_MPI = 'm',   /* this program has loaded both MPI and libmpitrace */
     NOTE_LAUNCHED = 'l',  /* a launcher's command line names this program */
+    NOTE_GATHERER = 'g',  /* this line starts a program on a launch's hosts */
 };
 
 /* Replaces an equal note, and a directory keeps only its latest. False if no command is listening.

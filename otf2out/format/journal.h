@@ -12,6 +12,8 @@
 
 #define JOURNAL_FOLDER "journal"              /* in the output directory */
 #define JOURNAL_FILE_FORMAT "rank-%u.journal" /* in that folder */
+/* Beside them, while journals lie on the nodes' own disks: the path of their folder. */
+#define ON_NODES_FILE "on-nodes"
 
 enum { JOURNAL_MAGIC = 0x4a54504d /* "MPTJ" */, JOURNAL_VERSION = 2 };
 enum { JOURNAL_MAX_PAYLOAD_BYTES = 1 << 24, JOURNAL_MAX_NUMBER_BYTES = 10 };

@@ -12,9 +12,6 @@
 #define JOB_DRAFT "trace.unfinished"
 #define DRAFT_ROOT "root" /* in a draft: the files that the root alone writes */
 
-/* In the journal folder, while journals lie on the nodes' own disks: the path of their folder. */
-#define ON_NODES_FILE "on-nodes"
-
 struct path {
     char text[PATH_MAX];
 };

@@ -4,6 +4,7 @@ mpitrace_SOURCES = \
     pmpi/command/base.c \
     pmpi/command/child.c \
     pmpi/command/environment.c \
+    pmpi/command/gatherer.c \
     pmpi/command/inbox.c \
     pmpi/command/installation.c \
     pmpi/command/launch_line.c \

@@ -5,6 +5,7 @@
 #include "pmpi/command/absence.h"
 #include "pmpi/command/child.h"
 #include "pmpi/command/environment.h"
+#include "pmpi/command/gatherer.h"
 #include "pmpi/command/launch_line.h"
 #include "pmpi/command/open_mpi.h"
 #include "pmpi/command/runs.h"
@@ -104,7 +105,9 @@ static noreturn void prepare_launcher(const char *file, char **argv)
     FOR_EACH (program, programs.at, programs.count)
         note_leave(NOTE_LAUNCHED, *program);
     char real[PATH_MAX];
-    prepare(&line, launcher_family_of(realpath(file, real) ? real : file));
+    enum launcher_family family = launcher_family_of(realpath(file, real) ? real : file);
+    gatherer_note(file, &line, family);
+    prepare(&line, family);
     set_variable(PREPARED_VARIABLE, "1");
     become(file, line.at);
 }

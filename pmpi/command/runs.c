@@ -1,9 +1,11 @@
 #include "pmpi/command/runs.h"
 
+#include "otf2out/common/files.h"
 #include "otf2out/common/macros.h"
 #include "otf2out/common/values.h"
 #include "pmpi/command/child.h"
 #include "pmpi/command/environment.h"
+#include "pmpi/command/gatherer.h"
 #include "pmpi/command/installation.h"
 
 #include <limits.h>
@@ -70,15 +72,20 @@ static enum outcome run_tool(const char *tool, const char *option, const char *d
     return end.signalled ? INTERRUPTED : FAILED;
 }
 
-static enum outcome make_ready(const struct note *run, char **environment)
+static enum outcome make_ready(const struct notes *notes, const struct note *run,
+                               char **environment)
 {
-    if (access(run->text, F_OK) != 0) {
+    if (!path_exists(run->text)) {
         tell("no report on %s: it has been moved, or only rank 0's host has it", shown(run->text));
         return FAILED;
     }
     if (run->kind == NOTE_CONVERTED)
         return DONE;
     tell("the run has left only its journals; recovering %s", quoted(shown(run->text)));
+    /* If that fails, the recovery goes on with what is here, and says how to fetch the rest. */
+    struct words gatherer = gatherer_line(notes, run);
+    if (gatherer.count && child_run_tool(gatherer.at, environment).signalled)
+        return INTERRUPTED;
     return run_tool("mpitrace-recover", keeps_journals() ? "--keep-journal" : NULL, run->text,
                     environment);
 }
@@ -90,7 +97,7 @@ void runs_report(const struct notes *notes, char **environment)
         children_await_orphans();
     struct words ready = {0};
     FOR_EACH (note, notes->at, notes->count) {
-        enum outcome outcome = is_run(note) ? make_ready(note, environment) : FAILED;
+        enum outcome outcome = is_run(note) ? make_ready(notes, note, environment) : FAILED;
         if (outcome == INTERRUPTED)
             return;
         if (outcome == DONE)

@@ -105,6 +105,10 @@ class Cluster:
                        *(word for k, v in exported.items() for word in ("-genv", k, v))]
         return [self.build.settings["mpiexec"], *options, "-n", ranks]
 
+    def commanded(self, ranks, *command):
+        """Under `mpitrace`, with no option that would take a setting anywhere."""
+        return [self.build.directory / "mpitrace", *self.launcher(ranks, **NETWORKED_MPI), *command]
+
     def preloads(self, library=True):
         return ":".join(map(str, [*self.programs.sanitizer_runtime, *[self.build.library] * library,
                                   self.programs.shim("hosts/naps.c")]))

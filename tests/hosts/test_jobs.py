@@ -130,6 +130,26 @@ def test_one_command_gathers_after_a_crash(cluster, folders, everyone):
     assert [cluster.files(host, local) for host in HOSTS] == [[]] * 3
 
 
+@pytest.mark.parametrize("disk", ["nfs", "local"])
+def test_mpitrace_reaches_every_host_and_gathers_by_itself(cluster, folders, everyone, disk,
+                                                           tmp_path):
+    directory, local = folders(disk) / "out", folders("local") / "journals"
+    settings = {"MPITRACE_JOURNAL_DIR": local} if disk == "nfs" else {}
+    script = 'echo "$(hostname) $MPITRACE_CLOCK $LD_PRELOAD"; exec "$@"'
+    mpitrace, *line = cluster.commanded(3, "sh", "-c", script, "sh", everyone, "crash", "-n", "1")
+    result = cluster.run(ADA, mpitrace, "--dir", directory, *line, status=None, **settings,
+                         LD_PRELOAD=cluster.preloads(library=False), MPITRACE_CLOCK="monotonic")
+    said = sorted(line.split() for line in result.stdout.splitlines() if "naps" in line)
+    assert [words[:2] for words in said] == [[host, "monotonic"] for host in HOSTS]
+    assert f"gathered {3 if settings else 2} journals" in result.stderr
+    assert "3 ranks" in result.stderr and "missing" not in result.stderr
+    fetched = cluster.fetch(ADA, directory, tmp_path / "out")
+    assert sorted(os.listdir(fetched)) == WHOLE
+    assert check_trace(cluster, fetched, 3).endings()[1] == "abort"
+    assert not any(".journal" in name for name in cluster.files(BEA, folders("local")))
+
+
+@pytest.mark.lengthy
 def test_gathering_without_any_shared_directory(cluster, folders, everyone, tmp_path):
     directory = folders("local")
     crash(cluster, everyone, 3, DIR=directory)
@@ -143,6 +163,7 @@ def test_gathering_without_any_shared_directory(cluster, folders, everyone, tmp_
     assert "is already there" in again.stdout
 
 
+@pytest.mark.lengthy
 def test_snapshot_of_a_job_whose_journals_are_on_the_nodes(cluster, folders, everyone, tmp_path):
     directory, local = folders("nfs") / "out", folders("local")
     job = cluster.start(ADA, *cluster.traced(3, everyone, "linger", DIR=directory,

@@ -38,15 +38,16 @@ void ucp_worker_destroy(void *worker)
     ((void (*)(void *))dlsym(RTLD_NEXT, "ucp_worker_destroy"))(worker);
 }
 
-/* In MPI_Finalize, MPICH 4.0 waits for its launcher and stops answering ranks that are still closing
- * their connections. Over TCP a job then hangs now and then, traced or not. */
+/* In MPI_Finalize, MPICH 4.0 waits for its launcher and stops answering ranks that are still
+ * closing their connections. Over TCP a job then hangs now and then, traced or not. */
 ssize_t read(int fd, void *data, size_t bytes)
 {
     static ssize_t (*next)(int, void *, size_t);
     if (!next)
         next = (ssize_t(*)(int, void *, size_t))dlsym(RTLD_NEXT, "read");
     const char *launcher = last_worker ? getenv("PMI_FD") : NULL;
-    while (launcher && fd == strtol(launcher, NULL, 10) && poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1) == 0)
+    while (launcher && fd == strtol(launcher, NULL, 10) &&
+           poll(&(struct pollfd){fd, POLLIN, 0}, 1, 1) == 0)
         progress(last_worker);
     return next(fd, data, bytes);
 }
