@@ -1,5 +1,5 @@
 EXTRA_DIST += bench/applications.py bench/call_cost.py bench/flush_skew.py bench/footprint.py \
-    bench/harness.py bench/openmp.py bench/own_cost.py bench/programs bench/run.py bench/sampling.py \
+    bench/front.py bench/harness.py bench/openmp.py bench/own_cost.py bench/programs bench/run.py bench/sampling.py \
     bench/analyzer_speed.py bench/functions.py bench/what_if.py
 
 bench: all bench/analyzer/generate

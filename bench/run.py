@@ -10,6 +10,7 @@ import applications
 import call_cost
 import flush_skew
 import footprint
+import front
 import functions
 import openmp
 import own_cost
@@ -25,7 +26,7 @@ PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
          "scaling": footprint.run_scaling, "memory": footprint.run_memory, "openmp": openmp.run,
          "analyzer": analyzer_speed.run, "growth": analyzer_speed.run_growth,
          "limits": analyzer_speed.run_limits, "what-if": what_if.run,
-         "what-if-speed": what_if.run_speed}
+         "what-if-speed": what_if.run_speed, "front": front.run}
 
 
 def main() -> None:
