@@ -24,7 +24,7 @@ AS_IF([$MPICC --version >/dev/null 2>&1], [],
 CC=$MPICC
 : ${MPICXX:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpicxx\1,'`}
 : ${MPIFC:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpif90\1,'`}
-: ${MPIEXEC:=`echo "$MPICC" | sed 's,mpicc\(@<:@^/@:>@*\)$,mpiexec\1,'`}
+: ${MPIEXEC:=`echo "$MPICC" | sed 's,_abi$,,; s,mpicc\(@<:@^/@:>@*\)$,mpiexec\1,'`}
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

@@ -21,8 +21,9 @@ libmpitrace_la_SOURCES = $(loader_sources) \
 libmpitrace_la_CFLAGS = -std=c11 -fvisibility=hidden -fno-lto $(WARNING_CFLAGS)
 libmpitrace_la_LIBADD = -ldl
 EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/front/exports.map
+# Before glibc 2.34, two of the functions that the stubs lead to are only in libpthread.
 libmpitrace_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/pmpi/front/exports.map \
-    -Wl,-z,nodelete -Wl,-z,now $(WITHOUT_MPI)
+    -Wl,-z,nodelete -Wl,-z,now -Wl,--no-as-needed,-lpthread $(WITHOUT_MPI)
 
 backendexec_LTLIBRARIES += libmpitrace-mpi.la
 back_end_sources = $(loader_sources) \

@@ -68,7 +68,8 @@ def test_process_without_mpi_gets_the_front_alone(job):
     result = alone(job, "sh", "-c", "cat /proc/$$/maps", preloads=job.build.library,
                    LD_DEBUG="files")
     assert "libmpitrace.so" in result.stdout and messages_of(result) == []
-    assert not re.search(r"libmpi(?!trace\.so)|otf2|trace-format|libdw", result.stdout + result.stderr)
+    assert not re.search(r"libmpi(?!trace\.so)|otf2|trace-format|libdw",
+                         result.stdout + result.stderr)
 
 
 def test_serial_stubs_get_their_arguments_and_their_caller(job, programs, serial):

@@ -67,7 +67,7 @@ class Programs:
 
     @staticmethod
     def libmpi_of(binary):
-        found = re.search(r"\blibmpi(ch)?\.so\S* => (\S+)", output_of("ldd", binary))
+        found = re.search(r"\blibmpi(ch|_abi)?\.so\S* => (\S+)", output_of("ldd", binary))
         return found and pathlib.Path(found[2]).resolve()
 
     @functools.cached_property
