@@ -48,6 +48,8 @@ AS_CASE([$MPI_FAMILY], [abi], [macros=MPI_ABI_VERSION], [mpich], [macros=MPICH_V
 printf '#include <mpi.h>\nmpitrace_version %s\n' "$macros" | $CC $CPPFLAGS -E -x c - >conftest.i
 mpi_version=`sed -n '/^mpitrace_version/,$p' conftest.i | grep -v '^#' | sed s/mpitrace_version// | tr -cd 0-9a-z.`
 mpi_tag=`grep -m1 '/mpi\.h"' conftest.i | cksum | cut -c1-4`
+mpi_library=`$CC $LDFLAGS -shared -Wl,--trace -o conftest.so -x c /dev/null | grep -m1 -o '/@<:@^ ()@:>@*/libmpi@<:@^ ()/@:>@*\.so'`
+AC_SUBST([MPI_LIBDIR], [`dirname "${mpi_library:-/usr/lib/libmpi.so}"`])
 AC_SUBST([MPI_FAMILY])
 AC_SUBST([BACK_END], [$MPI_FAMILY-$mpi_version-$mpi_tag])
 AC_MSG_NOTICE([the back end is $BACK_END])

@@ -28,7 +28,8 @@ libexchange_la_SOURCES = otf2out/common/exchange.c
 backendexec_LTLIBRARIES += libmpitrace-team.la
 libmpitrace_team_la_SOURCES = otf2out/common/team_mpi.c
 libmpitrace_team_la_LIBADD = libexchange.la
-libmpitrace_team_la_LDFLAGS = -module -avoid-version
+# It finds its MPI where no module is loaded, and yields to a module's LD_LIBRARY_PATH.
+libmpitrace_team_la_LDFLAGS = -module -avoid-version -R$(MPI_LIBDIR) -Wl,--enable-new-dtags
 
 noinst_LTLIBRARIES += libotf2out.la
 libotf2out_la_SOURCES = \

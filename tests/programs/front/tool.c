@@ -45,7 +45,7 @@ int MPI_Finalize(void)
 }
 ALSO_PMPI(MPI_Finalize)
 
-#ifndef LIKE_DARSHAN
+#if !defined LIKE_DARSHAN && !(MPI_ABI_VERSION > 0)
 void pmpi_allreduce_(void *, void *, int *, int *, int *, int *, int *) __attribute__((weak));
 
 /* Each of the three goes on in another way. */

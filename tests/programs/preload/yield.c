@@ -10,7 +10,8 @@ static unsigned (*progress)(void *);
 
 __attribute__((constructor)) static void find_progress(void)
 {
-    progress = (unsigned (*)(void *))dlsym(RTLD_NEXT, "ucp_worker_progress");
+    void *ucx = dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD); /* a plug-in may have it alone */
+    progress = ucx ? (unsigned (*)(void *))dlsym(ucx, "ucp_worker_progress") : NULL;
 }
 
 unsigned ucp_worker_progress(void *worker)
