@@ -3,7 +3,6 @@
 #include "otf2out/common/files.h"
 #include "otf2out/common/macros.h"
 #include "otf2out/format/journal.h"
-#include "pmpi/command/environment.h"
 #include "pmpi/command/installation.h"
 
 #include <limits.h>
@@ -105,8 +104,8 @@ struct words gatherer_line(const struct notes *notes, const struct note *run)
     bool is_whole = noted.count && strcmp(noted.at[noted.count - 1], PROGRAM) == 0;
     if (!is_whole || !path_exists(formatted("%s/" JOURNAL_FOLDER "/" ON_NODES_FILE, run->text)))
         return line;
-    const char *const task[] = {"env", SETTING_PREFIX "SHARE=on",
-                                installed_tool("mpitrace-recover"), "--gather", run->text};
+    const char *const task[] = {"env", "MPITRACE_SHARE=on", installed_tool("mpitrace-recover"),
+                                "--gather", run->text};
     FOR_EACH (word, noted.at, noted.count) {
         if (strcmp(*word, PROGRAM) != 0)
             words_add(&line, *word);

@@ -25,7 +25,7 @@
 enum { BEHIND_S = 3600, MOST_FILES = 4096 };
 
 static int server;
-static char lost_writes[MOST_FILES];
+static int lost_writes[MOST_FILES];
 
 static struct memory {
     struct memory *next;
@@ -86,7 +86,7 @@ static int get_status(const char *path, struct stat *status, struct fuse_file_in
         memory = memory->next;
     if (!memory) {
         memory = calloc(1, sizeof *memory + strlen(path) + 1);
-        strcpy(memory->path, path);
+        memcpy(memory->path, path, strlen(path) + 1);
         memory->error =
             result(fstatat(server, on_server(path), &memory->status, AT_SYMLINK_NOFOLLOW));
         memory->status.st_mtime -= BEHIND_S;
