@@ -85,7 +85,7 @@ static void *resolve_mpi_name(uintptr_t caller, uintptr_t *arguments)
         return answer(arguments, NULL);
     bool leads_to_mpi = is_of_mpi(linkage, &found.module) && !is_of_mpi(linkage, &asker);
     void *wrapper = leads_to_mpi ? wrapper_named(routine) : NULL;
-    return wrapper ? answer(arguments, wrapper) : next_dlsym();
+    return wrapper ? answer(arguments, wrapper) : (void *)next_dlsym();
 }
 
 /* Sanitizers and allocators ask while they are still starting, and such a question calls nothing.

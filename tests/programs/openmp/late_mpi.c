@@ -23,7 +23,7 @@ int main(int argc, char **argv)
     LATE(MPI_Init)(NULL, NULL);
 #pragma omp parallel
     sink = 2;
-    #ifdef OPEN_MPI
+#ifdef OPEN_MPI
     LATE(MPI_Barrier)(dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world"));
 #else
     LATE(MPI_Barrier)(MPI_COMM_WORLD);

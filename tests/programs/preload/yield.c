@@ -11,7 +11,7 @@ static unsigned (*progress)(void *);
 __attribute__((constructor)) static void find_progress(void)
 {
     void *ucx = dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD); /* a plug-in may have it alone */
-    progress = ucx ? (unsigned (*)(void *))dlsym(ucx, "ucp_worker_progress") : NULL;
+    progress = (unsigned (*)(void *))dlsym(ucx ? ucx : RTLD_NEXT, "ucp_worker_progress");
 }
 
 unsigned ucp_worker_progress(void *worker)
