@@ -95,7 +95,7 @@ void write_help(FILE *out)
           "  faster:TARGET=2        TARGET takes half its time; =0.5 doubles it\n"
           "  balance:TARGET         every rank does the mean of TARGET's work\n"
           "  without:FILE:LINE      that barrier or collective is gone\n"
-          "  overlap:FILE:LINE      that call completes while the rank works on\n"
+          "  overlap:FILE:LINE      that call no longer waits for other ranks\n"
           "  latency:+5us           every transfer takes that much longer, or with - less\n"
           "  bandwidth:1GB/s        no transfer is faster than this\n"
           "TARGET is a function, a phase, rank:N, before:FILE:LINE, call:FILE:LINE or all.\n"

@@ -124,9 +124,8 @@ char *target_of_function(const struct result *result, const struct function_time
                        needs_module ? basename(own->module) : "");
 }
 
-static void offer(struct search *search, char *change)
+static void offer_for(const struct search *search, struct finding *finding, char *change)
 {
-    struct finding *finding = &search->found.items[search->found.count - 1];
     size_t count = 0;
     while (count < COUNT_OF(finding->offers) && finding->offers[count])
         count++;
@@ -134,6 +133,18 @@ static void offer(struct search *search, char *change)
         finding->offers[count] = change;
     else
         free(change);
+}
+
+static void offer(struct search *search, char *change)
+{
+    offer_for(search, &search->found.items[search->found.count - 1], change);
+}
+
+void offer_wider_balance(const struct search *search, struct finding *finding)
+{
+    if (finding->what_if && !finding->offers[0])
+        offer_for(search, finding, format_text("%s", finding->what_if));
+    offer_for(search, finding, format_text("balance:all"));
 }
 
 void offer_change(struct search *search, const char *prefix, char *target)

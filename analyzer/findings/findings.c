@@ -176,9 +176,9 @@ static void apply_rule(struct search *search, void (*rule)(struct search *), boo
     rule(search);
     struct findings *found = &search->found;
     size_t first = before.found.count, end = found->count;
-    found->count = first;
-    for (size_t i = first; i < end; i++)
-        if (is_worth_advising(search, &found->items[i]))
+    found->count = 0;
+    for (size_t i = 0; i < end; i++)
+        if (is_worth_advising(search, &found->items[i]) || i < first)
             found->items[found->count++] = found->items[i];
         else
             free(found->items[i].text);

@@ -60,6 +60,7 @@ static bool add_to_same_imbalance(struct search *search, const struct finding *m
         append_text(&found->text, " ", "It also makes ranks wait %s (%s).", where.text,
                     cost_text(search, more->cost_s).text);
         found->cost_s += more->cost_s;
+        offer_wider_balance(search, found);
         if (more->worst.time_s > found->worst.time_s)
             found->worst = more->worst;
         return true;

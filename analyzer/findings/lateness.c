@@ -187,11 +187,12 @@ void find_late_rank(struct search *search)
         cause_text(result, cause).text, cost_text(search, cost_s).text, waiting_call.text,
         advice_on_late_rank(search, cause, others, culprit).text);
     if (cause->in_call) {
-        offer_change(search, "overlap:", places_of_pair(result, cause->site, NONE));
+        offer_speed_up(search, "call:", places_of_pair(result, cause->site, NONE), INFINITY);
     } else {
         offer_balance(search, cause, wait->site, culprit);
         offer_change(search, "balance:", format_text("all"));
-        offer_change(search, "overlap:", places_of_pair(result, wait->site, NONE));
+        if (useful_s < 1.05 * others.mean_s)
+            offer_change(search, "overlap:", places_of_pair(result, wait->site, NONE));
     }
 }
 

@@ -144,6 +144,8 @@ void offer_speed_up(struct search *search, const char *prefix, char *target, dou
  * before they wait. */
 void offer_balance(struct search *search, const struct cause *cause, uint32_t waiting_site,
                    struct culprit culprit);
+/* For an earlier finding that has turned out to cost more. */
+void offer_wider_balance(const struct search *search, struct finding *finding);
 
 /* Targets; NULL if there is none. */
 char *places_of(const struct result *result, const bool *sites);

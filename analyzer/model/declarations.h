@@ -702,7 +702,7 @@ STRUCT(finding, "`findings[]`")
           .needs = A_VALUE)
     FIELD(SECONDS, gain_s, "The run time that its advice would save", .needs = A_VALUE)
     FIELD(TEXT, what_if, "The change for `--what-if` that says so", .needs = A_VALUE)
-    PLAIN(char *offers[3]) /* the changes that its rule would try, in that order */
+    PLAIN(char *offers[4]) /* the changes that its rule would try, in that order */
     PLAIN(const struct cause *uneven_code) /* of a load imbalance, or NULL */
 END_STRUCT
 

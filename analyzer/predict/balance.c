@@ -8,6 +8,9 @@
 #include "analyzer/base/order.h"
 #include "analyzer/predict/target.h"
 
+/* Where a rank did less of the work than this part, that says little of where it would do more. */
+enum { MOST_GROWTH = 8 };
+
 /* Sums over the ranks. The hashes are of the routines that each one called. */
 struct epoch {
     uint64_t ranks, stretches, hashes, squared_hashes;
@@ -132,7 +135,7 @@ static void scale_work(struct draft *draft, struct slice calls, ticks from, tick
             draft->touched.at[call] = ticks_within_range((double)draft->touched.at[call] * scale);
 }
 
-/* A thread that had none of the work does it where it used to wait. */
+/* A thread that had next to none of the work does it where it used to wait. */
 static void add_work(struct draft *draft, struct slice calls, ticks work)
 {
     const struct span *spans = draft->base->spans.at;
@@ -218,8 +221,12 @@ void balance_ranks(struct draft *draft, uint32_t only_rank)
             if (!balancing.work.at[at.slot])
                 continue;
             ticks wanted = wanted_of(&balancing, rank, &at);
-            even_out(draft, at.calls, at.work, wanted);
-            if (at.work && def->end_location - def->first_location > 1)
+            bool has_threads = def->end_location - def->first_location > 1;
+            if (at.work < wanted / MOST_GROWTH && !has_threads)
+                add_work(draft, at.calls, wanted - at.work);
+            else
+                even_out(draft, at.calls, at.work, wanted);
+            if (at.work && has_threads)
                 scale_other_threads(draft, rank, &at, wanted);
         }
     }

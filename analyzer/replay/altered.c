@@ -174,12 +174,22 @@ ALWAYS_INLINE ticks end_of(const struct altering *altering, const struct terms *
 static inline double scale_of(const struct altering *altering, uint32_t call)
 {
     float speed_up = altering->to.speed_ups.count ? altering->to.speed_ups.at[call] : 0;
-    return speed_up == 0 ? 1 : speed_up < 0 ? 0 : 1 / (double)speed_up;
+    return speed_up > 0 ? 1 / (double)speed_up : speed_up != CALL_LEFT_OUT;
 }
 
 static inline bool waits_for_nobody(const struct altering *altering, uint32_t call)
 {
     return altering->to.speed_ups.count && altering->to.speed_ups.at[call] < 0;
+}
+
+/* When the step ends if it keeps only the time after its last partner came. */
+static ticks end_alone(const struct replay *replay, const struct terms *terms)
+{
+    ticks ready = terms->span.enter;
+    FOR_DEPENDENCIES (dependency, replay->trace, terms->call)
+        if (replay_follows(replay, terms->call, dependency))
+            ready = later_of(ready, replay->base->spans.at[dependency->source].enter);
+    return advanced(terms->new_enter, scaled(terms->span.leave - ready, terms->scale));
 }
 
 /* Spreads a loop's polls over its new length, as they were spread over the old. */
@@ -224,7 +234,7 @@ static NOINLINE void settle_polls(struct altering *altering, uint32_t first, uin
     terms.scale = length > 0 ? (double)(code + in_calls) / (double)length : 1;
 
     ticks worked = advanced(terms.new_enter, code);
-    ticks waited = waits_for_nobody(altering, last) ? terms.new_enter : end_of(altering, &terms);
+    ticks waited = waits_for_nobody(altering, last) ? end_alone(replay, &terms) : end_of(altering, &terms);
     bool is_slow = first == last || (trace->calls.at[first].flags & CALL_IN_SLOW_LOOP);
     enum assumption otherwise = is_slow ? ASSUME_IDLE_POLLING : ASSUME_WORKING_POLLING;
     if (altering->exposure && first < last)
@@ -241,7 +251,7 @@ static NOINLINE void settle_call(struct altering *altering, uint32_t call)
     struct span *out = &replay->out.spans.at[call];
     struct terms terms = {call, replay->base->spans.at[call], out->enter, scale_of(altering, call)};
     if (waits_for_nobody(altering, call)) {
-        out->leave = out->enter;
+        out->leave = end_alone(replay, &terms);
         return;
     }
     out->leave = end_of(altering, &terms);

@@ -66,7 +66,7 @@ def test_each_kind_of_change_and_target(analyze, predict):
             ("faster:own:solve=2", 350 + 300), ("balance:all", 300 + 200),
             ("balance:rank:0", 300 + 200), ("balance:before:app.c:12", 400 + 200),
             ("balance:kernel", 300 + 300), ("without:app.c:11", 500 - 10),
-            ("overlap:MPI_Barrier", 500 - 10), ("faster:call:app.c:11,app.c:12=2", 700 - 10),
+            ("overlap:MPI_Barrier", 500), ("faster:call:app.c:11,app.c:12=2", 700 - 10),
             ("faster:MPI_Barrier=10", 700 - 9), ("faster:whole-run=2", 360 - 20),
             ("latency:+5us", 700 + 10), ("latency:-1ms", 700 - 20),
             ("faster:all=2;faster:all=2", 100 + 75), ("balance:all;faster:rank:0=0.5", 600 + 400),
@@ -112,6 +112,14 @@ def test_a_prediction_starts_from_the_corrected_run(predict):
     trace[0].pause(100, 1100)
     meet(trace, [1400, 200], 11)
     assert wall(predict(trace, "faster:all=2")) == 210
+
+
+def test_an_idle_rank_takes_on_work_where_it_waited(predict):
+    trace = Trace(2)
+    trace[1].call("MPI_Send", 1000, 1000, send(0))
+    trace[0].call("MPI_Recv", 0, 1000, receive(1))
+    meet(trace, [1010, 1000], 11)
+    assert wall(predict(trace, "balance:all")) == 505 + 10 + 10
 
 
 def ping_pong(size, transfer, rounds=5):
