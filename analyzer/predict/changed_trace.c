@@ -4,23 +4,11 @@
 #include "analyzer/base/order.h"
 #include "analyzer/predict/target.h"
 
-/* The copy takes the place of a vector that belongs to the real trace. */
-#define UNSHARE(vector) unshare_vector(&(vector)->raw, ITEM_BYTES(vector))
-
-static void unshare_vector(struct vector *vector, size_t item_bytes)
-{
-    struct vector shared = *vector;
-    *vector = (struct vector){0};
-    if (shared.count)
-        memcpy(vector_extend(vector, shared.count, item_bytes), shared.data,
-               shared.count * item_bytes);
-}
-
 /* A call that is left out stays as a mark, since other calls' numbers must not change. */
 static void untie_calls(struct trace *trace, const float *speed_ups)
 {
-    UNSHARE(&trace->calls);
-    UNSHARE(&trace->dependencies);
+    VECTOR_UNSHARE(&trace->calls);
+    VECTOR_UNSHARE(&trace->dependencies);
     for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
         const struct thread *thread = &trace->threads[location];
         for (uint32_t call = thread->first_call; call < thread->end_call; call++) {
@@ -83,9 +71,9 @@ static void reweigh_pool(struct sampled_thread *sampled, uint32_t index,
 
 static void reweigh(struct sampled_thread *sampled, const float *scales)
 {
-    UNSHARE(&sampled->samples);
-    UNSHARE(&sampled->pools);
-    UNSHARE(&sampled->parts);
+    VECTOR_UNSHARE(&sampled->samples);
+    VECTOR_UNSHARE(&sampled->pools);
+    VECTOR_UNSHARE(&sampled->parts);
     struct reweighing reweighing = {0};
     for (size_t i = 0; i < sampled->samples.count; i++) {
         struct sample *sample = &sampled->samples.at[i];

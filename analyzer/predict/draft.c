@@ -20,34 +20,44 @@ void draft_close(struct draft *draft)
     free_by_location(draft->trace, draft->sample_scales);
 }
 
-/* The main thread comes first, since its team follows it. Returns the largest variance. */
-static double touch_rank(struct draft *draft, const struct target *target, uint32_t rank,
-                         float *const *belongs)
+struct draft draft_copy(const struct draft *draft)
 {
     const struct trace *trace = draft->trace;
-    const struct rank_def *def = &trace->definitions.ranks.at[rank];
-    uint32_t count = def->end_location - def->first_location;
-    double variance = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t location = def->first_location +
-                            (trace->ranks[rank].main_location - def->first_location + i) % count;
-        if (belongs)
-            variance = fmax(variance, touch_sampled(draft, target, location, belongs[location]));
-        else
-            touch_code(draft, target, location);
+    struct draft copy = *draft;
+    VECTOR_UNSHARE(&copy.alterations.longer);
+    VECTOR_UNSHARE(&copy.alterations.speed_ups);
+    copy.sample_scales = allocate(trace->definitions.locations.count, sizeof(float *));
+    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+        if (!draft->sample_scales[location])
+            continue;
+        size_t bytes = trace->sampled[location].samples.count * sizeof(float);
+        copy.sample_scales[location] = memcpy(allocate(bytes, 1), draft->sample_scales[location], bytes);
     }
-    return variance;
+    return copy;
 }
 
-/* Adds `scale` times the touched code to the code before each call. Returns whether there is any.
- */
-static bool add_touched(struct draft *draft, double scale)
+/* One change of the code. The workers take a rank each. */
+struct touching {
+    struct draft *draft;
+    const struct target *target;
+    float **belongs; /* for a target that is found by samples */
+    bool balances;
+    double scale;      /* of the touched code that is added to the code before each call */
+    double *variances; /* by rank: the largest of its threads' */
+    bool *any;         /* by rank: it has touched code */
+};
+
+static void add_touched(void *context, unsigned worker, uint32_t rank)
 {
-    const struct trace *trace = draft->trace;
+    (void)worker;
+    const struct touching *touching = context;
+    struct draft *draft = touching->draft;
+    const struct rank_def *def = &draft->trace->definitions.ranks.at[rank];
     ticks *longer = draft->alterations.longer.at;
     const ticks *touched = draft->touched.at;
+    double scale = touching->scale;
     bool any = false;
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++) {
+    for (uint32_t location = def->first_location; location < def->end_location; location++) {
         struct slice calls = calls_in_run(draft, location);
         for (size_t call = calls.first; call < calls.end; call++) {
             if (!touched[call])
@@ -57,7 +67,45 @@ static bool add_touched(struct draft *draft, double scale)
             any = true;
         }
     }
-    return any;
+    touching->any[rank] |= any;
+}
+
+/* The main thread comes first, since its team follows it. */
+static void touch_rank(void *context, unsigned worker, uint32_t rank)
+{
+    const struct touching *touching = context;
+    struct draft *draft = touching->draft;
+    const struct trace *trace = draft->trace;
+    const struct rank_def *def = &trace->definitions.ranks.at[rank];
+    uint32_t count = def->end_location - def->first_location;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t location = def->first_location +
+                            (trace->ranks[rank].main_location - def->first_location + i) % count;
+        if (touching->belongs)
+            touching->variances[rank] =
+                fmax(touching->variances[rank],
+                     touch_sampled(draft, touching->target, location, touching->belongs[location]));
+        else
+            touch_code(draft, touching->target, location);
+    }
+    /* No division of the work would even out the interruptions. */
+    if (touching->balances && trace->sampled && touching->target->kind != TARGET_PREEMPTED)
+        for (uint32_t location = def->first_location; location < def->end_location; location++)
+            leave_out_preemption(draft, location);
+    add_touched(context, worker, rank);
+}
+
+static void balance(struct touching *touching, uint32_t only_rank)
+{
+    const struct trace *trace = touching->draft->trace;
+    if (touching->target->kind == TARGET_REGION)
+        for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
+            balance_threads(touching->draft, rank);
+    else
+        balance_ranks(touching->draft, only_rank);
+    touching->scale = 1;
+    workers_run(trace->workers, trace->first_rank, trace->end_rank, add_touched, touching);
+    touching->draft->is_balanced = true;
 }
 
 /* By location and sample: the touched code of its call. */
@@ -113,32 +161,29 @@ static bool change_code(struct draft *draft, const struct change *change,
 
     VECTOR_EXTEND(&draft->alterations.longer, trace->call_count - draft->alterations.longer.count);
     VECTOR_EXTEND(&draft->touched, trace->call_count);
-    float **belongs = is_found_by_samples(target) ? sort_samples(trace, target) : NULL;
-    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
-        variance = fmax(variance, touch_rank(draft, target, rank, belongs));
-    /* No division of the work would even out the interruptions. */
-    for (uint32_t location = trace->first_location; location < trace->end_location; location++)
-        if (balances && trace->sampled && target->kind != TARGET_PREEMPTED)
-            leave_out_preemption(draft, location);
-    draft->deviation +=
-        team_max(ticks_within_range(sqrt(variance) * (balances ? 1 : fabs(scale - 1))));
-    float **touched_before = keeps_samples && trace->sampled ? touched_at_samples(draft) : NULL;
-
-    bool any = add_touched(draft, balances ? -1 : scale - 1);
-    if (balances && target->kind != TARGET_REGION)
-        balance_ranks(draft, only_rank);
-    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++)
-        if (balances && target->kind == TARGET_REGION)
-            balance_threads(draft, rank);
-    if (balances)
-        add_touched(draft, 1);
+    size_t ranks = trace->definitions.ranks.count;
+    struct touching touching = {draft, target,
+                                is_found_by_samples(target) ? sort_samples(trace, target) : NULL,
+                                balances, balances ? -1 : scale - 1,
+                                allocate(ranks, sizeof(double)), allocate(ranks, sizeof(bool))};
+    workers_run(trace->workers, trace->first_rank, trace->end_rank, touch_rank, &touching);
+    bool any = false;
+    for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        variance = fmax(variance, touching.variances[rank]);
+        any |= touching.any[rank];
+    }
+    draft->deviation += team_max(ticks_within_range(sqrt(variance) * fabs(touching.scale)));
     draft->changes_code = true;
-    draft->is_balanced |= balances;
 
+    float **touched_before = keeps_samples && trace->sampled ? touched_at_samples(draft) : NULL;
+    if (balances)
+        balance(&touching, only_rank);
     if (touched_before)
-        scale_samples(draft, target, belongs, touched_before, scale);
+        scale_samples(draft, target, touching.belongs, touched_before, scale);
     free_by_location(trace, touched_before);
-    free_by_location(trace, belongs);
+    free_by_location(trace, touching.belongs);
+    free(touching.variances);
+    free(touching.any);
     VECTOR_FREE(&draft->touched);
     return any;
 }

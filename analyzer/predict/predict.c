@@ -26,6 +26,7 @@ struct predictor {
     struct handout handout;
 
     /* Of the options' changes. */
+    struct draft draft; /* before any work is handed out */
     bool *has_effect;
     struct trace *changed_trace;
     ticks traced_start, traced_time, base_time, time;
@@ -83,12 +84,21 @@ void predictor_prepare(struct predictor *predictor)
             learn_typical(predictor->trace, predictor->corrected.base);
     predictor->communicates = series_that_communicate(predictor->trace);
     predictor->handout = handout_find(predictor->trace);
+    predictor->draft =
+        draft_open(predictor->trace, predictor->corrected.base, predictor->communicates);
+    size_t count = predictor->trace->options->change_count;
+    predictor->has_effect = allocate(count, sizeof *predictor->has_effect);
+    for (size_t i = 0; i < count; i++)
+        predictor->has_effect[i] = draft_apply(&predictor->draft, &predictor->changes[i].change,
+                                               &predictor->changes[i].target, true);
 }
 
 void predictor_free(struct predictor *predictor)
 {
     FOR_EACH (resolved, predictor->changes, predictor->trace->options->change_count)
         forget(resolved);
+    if (predictor->draft.trace)
+        draft_close(&predictor->draft);
     changed_trace_free(predictor->changed_trace, predictor->trace);
     free(predictor->handout.master_of);
     free(predictor->handout.tasks);
@@ -117,19 +127,6 @@ ticks run_time_on(const struct trace *trace, const struct timeline *timeline)
     return team_max(longest);
 }
 
-static struct draft draft_options(const struct predictor *predictor, bool *has_effect)
-{
-    struct draft draft =
-        draft_open(predictor->trace, predictor->corrected.base, predictor->communicates);
-    for (size_t i = 0; i < predictor->trace->options->change_count; i++) {
-        const struct resolved_change *resolved = &predictor->changes[i];
-        bool any = draft_apply(&draft, &resolved->change, &resolved->target, true);
-        if (has_effect)
-            has_effect[i] = any;
-    }
-    return draft;
-}
-
 /* Work that was balanced by hand is not handed out any more. */
 static bool may_be_handed_out(const struct predictor *predictor, const struct draft *draft)
 {
@@ -142,7 +139,7 @@ bool predict_timeline(struct predictor *predictor, const char *change, struct ti
     char *error = resolve(predictor->trace, change, &more);
     bool is_valid = !error;
     if (is_valid) {
-        struct draft draft = draft_options(predictor, NULL);
+        struct draft draft = draft_copy(&predictor->draft);
         draft_apply(&draft, &more.change, &more.target, false);
         if (may_be_handed_out(predictor, &draft) && predictor->handout.is_certain)
             handout_share(&predictor->handout, &draft);
@@ -193,7 +190,7 @@ static void try_other_assumptions(struct predictor *predictor, const struct draf
 /* With the work handed out, if the prediction kept each rank's; or the other way round. */
 static void try_other_handout(struct predictor *predictor)
 {
-    struct draft draft = draft_options(predictor, NULL);
+    struct draft draft = draft_copy(&predictor->draft);
     if (!predictor->handout.is_certain)
         handout_share(&predictor->handout, &draft);
     widen_by_replay(predictor, RANGE_WILDCARDS, &draft, ASSUME_AS_SEEN);
@@ -205,9 +202,9 @@ struct prediction predict(struct predictor *predictor, const struct timeline *ca
     const struct trace *trace = predictor->trace;
     const struct timeline *base = predictor->corrected.base;
     predictor_prepare(predictor);
-    predictor->has_effect = allocate(trace->options->change_count, sizeof(bool));
-    struct draft draft = draft_options(predictor, predictor->has_effect);
-    if (may_be_handed_out(predictor, &draft) && predictor->handout.is_certain)
+    bool hands_out = may_be_handed_out(predictor, &predictor->draft) && predictor->handout.is_certain;
+    struct draft draft = hands_out ? draft_copy(&predictor->draft) : predictor->draft;
+    if (hands_out)
         handout_share(&predictor->handout, &draft);
     uint64_t exposure[ASSUMPTIONS] = {0};
     struct timeline timeline =
@@ -227,7 +224,8 @@ struct prediction predict(struct predictor *predictor, const struct timeline *ca
     widen_both_ways(predictor, RANGE_TRACING,
                     (double)(run_time_on(trace, cautious) - predictor->base_time));
     predictor->changed_trace = changed_trace_new(&draft);
-    draft_close(&draft);
+    if (hands_out)
+        draft_close(&draft);
     return (struct prediction){predictor->changed_trace, timeline};
 }
 

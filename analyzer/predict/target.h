@@ -3,6 +3,8 @@
 #ifndef MPITRACE_PREDICT_TARGET_H
 #define MPITRACE_PREDICT_TARGET_H
 
+#include <string.h>
+
 #include "analyzer/predict/change.h"
 #include "analyzer/replay/altered.h"
 #include "analyzer/trace/samples.h"
@@ -34,6 +36,18 @@ struct suggestions {
 void suggest(struct suggestions *suggestions, char *text, uint32_t tie);
 /* "; the nearest are a, b and c" with that lead-in, or nothing. Frees the suggestions. */
 void append_nearest(char **message, const char *lead_in, struct suggestions *suggestions);
+
+/* The copy takes the place of a vector that belongs to another struct. */
+#define VECTOR_UNSHARE(vector) unshare_vector(&(vector)->raw, ITEM_BYTES(vector))
+
+static inline void unshare_vector(struct vector *vector, size_t item_bytes)
+{
+    struct vector shared = *vector;
+    *vector = (struct vector){0};
+    if (shared.count)
+        memcpy(vector_extend(vector, shared.count, item_bytes), shared.data,
+               shared.count * item_bytes);
+}
 
 /* A run as the changes so far have left it. */
 struct draft {
@@ -114,6 +128,7 @@ struct draft draft_open(const struct trace *trace, const struct timeline *base,
  * which a later change or a report needs. */
 bool draft_apply(struct draft *draft, const struct change *change, const struct target *target,
                  bool keeps_samples);
+struct draft draft_copy(const struct draft *draft);
 void draft_close(struct draft *draft);
 
 /* changed_trace.c. The trace as the changed program would have left it, with other samples and
