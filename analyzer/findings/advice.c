@@ -164,11 +164,16 @@ void offer_speed_up(struct search *search, const char *prefix, char *target, dou
 void offer_balance(struct search *search, const struct cause *cause, uint32_t waiting_site,
                    struct culprit culprit)
 {
-    if (cause && cause->site != NONE)
-        offer_change(search,
-                     "balance:before:", places_of_pair(search->result, cause->site, waiting_site));
-    offer_change(search, "balance:", target_of_function(search->result, culprit.function));
-    if (!cause || cause->site == NONE)
+    const struct result *result = search->result;
+    uint32_t site = cause ? cause->site : NONE;
+    /* Calls bound the code exactly, but a function's name says more than their addresses. */
+    bool has_line = site != NONE && result->sites[site].file;
+    if (!has_line)
+        offer_change(search, "balance:", target_of_function(result, culprit.function));
+    offer_change(search, "balance:before:", places_of_pair(result, site, waiting_site));
+    if (has_line)
+        offer_change(search, "balance:", target_of_function(result, culprit.function));
+    if (site == NONE)
         offer_change(search, "balance:", format_text("all"));
 }
 

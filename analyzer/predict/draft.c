@@ -31,7 +31,8 @@ struct draft draft_copy(const struct draft *draft)
         if (!draft->sample_scales[location])
             continue;
         size_t bytes = trace->sampled[location].samples.count * sizeof(float);
-        copy.sample_scales[location] = memcpy(allocate(bytes, 1), draft->sample_scales[location], bytes);
+        copy.sample_scales[location] =
+            memcpy(allocate(bytes, 1), draft->sample_scales[location], bytes);
     }
     return copy;
 }
@@ -162,10 +163,13 @@ static bool change_code(struct draft *draft, const struct change *change,
     VECTOR_EXTEND(&draft->alterations.longer, trace->call_count - draft->alterations.longer.count);
     VECTOR_EXTEND(&draft->touched, trace->call_count);
     size_t ranks = trace->definitions.ranks.count;
-    struct touching touching = {draft, target,
+    struct touching touching = {draft,
+                                target,
                                 is_found_by_samples(target) ? sort_samples(trace, target) : NULL,
-                                balances, balances ? -1 : scale - 1,
-                                allocate(ranks, sizeof(double)), allocate(ranks, sizeof(bool))};
+                                balances,
+                                balances ? -1 : scale - 1,
+                                allocate(ranks, sizeof(double)),
+                                allocate(ranks, sizeof(bool))};
     workers_run(trace->workers, trace->first_rank, trace->end_rank, touch_rank, &touching);
     bool any = false;
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {

@@ -202,7 +202,8 @@ struct prediction predict(struct predictor *predictor, const struct timeline *ca
     const struct trace *trace = predictor->trace;
     const struct timeline *base = predictor->corrected.base;
     predictor_prepare(predictor);
-    bool hands_out = may_be_handed_out(predictor, &predictor->draft) && predictor->handout.is_certain;
+    bool hands_out =
+        may_be_handed_out(predictor, &predictor->draft) && predictor->handout.is_certain;
     struct draft draft = hands_out ? draft_copy(&predictor->draft) : predictor->draft;
     if (hands_out)
         handout_share(&predictor->handout, &draft);

@@ -234,7 +234,8 @@ static NOINLINE void settle_polls(struct altering *altering, uint32_t first, uin
     terms.scale = length > 0 ? (double)(code + in_calls) / (double)length : 1;
 
     ticks worked = advanced(terms.new_enter, code);
-    ticks waited = waits_for_nobody(altering, last) ? end_alone(replay, &terms) : end_of(altering, &terms);
+    ticks waited =
+        waits_for_nobody(altering, last) ? end_alone(replay, &terms) : end_of(altering, &terms);
     bool is_slow = first == last || (trace->calls.at[first].flags & CALL_IN_SLOW_LOOP);
     enum assumption otherwise = is_slow ? ASSUME_IDLE_POLLING : ASSUME_WORKING_POLLING;
     if (altering->exposure && first < last)

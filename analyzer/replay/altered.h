@@ -27,7 +27,8 @@ static inline bool is_other_network(const struct network *network)
     return network->added_latency != 0 || network->ticks_per_byte > 0;
 }
 
-/* In place of a speed-up. Such a call waits for nobody, and the second kind takes no time either. */
+/* In place of a speed-up. Such a call waits for nobody, and the second kind takes no time either.
+ */
 #define CALL_OVERLAPPED (-1.0f)
 #define CALL_LEFT_OUT (-2.0f)
 

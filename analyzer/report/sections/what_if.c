@@ -3,6 +3,8 @@
 
 #include "analyzer/report/sections/sections.h"
 
+enum { LONGEST_CHANGE = 90 };
+
 /* A change may hold a name from the trace, and is pasted into a shell. Free it. */
 static char *as_argument(const char *change)
 {
@@ -88,12 +90,14 @@ struct element *add_finding_text(struct document *document, const struct result 
         return document_add(document, ELEMENT_FINDING, "%s", finding->text);
     const char *factor = strrchr(finding->what_if, '=');
     char *argument = as_argument(finding->what_if);
+    /* A terminal would break a longer one in two. */
+    bool is_shown = document->view->audience != FOR_TERMINAL || strlen(argument) <= LONGEST_CHANGE;
     struct element *element = document_add(
-        document, ELEMENT_FINDING, "%s %s would save %s, %s of the run time (--what-if %s).",
-        finding->text, factor && strcmp(factor, "=2") == 0 ? "Halving that time" : "The fix",
+        document, ELEMENT_FINDING, "%s %s would save %s, %s of the run time (%s%s).", finding->text,
+        factor && strcmp(factor, "=2") == 0 ? "Halving that time" : "The fix",
         seconds_text(finding->gain_s).text,
         percent_text(ratio(finding->gain_s, run_time_s(result, figures_of(result, false)))).text,
-        argument);
+        is_shown ? "--what-if " : "--format json has its what_if", is_shown ? argument : "");
     free(argument);
     return element;
 }
