@@ -119,7 +119,8 @@ static float **touched_at_samples(const struct draft *draft)
         const ticks *of_calls = draft->touched.at + trace->threads[location].first_call;
         touched[location] = allocate(samples->count, sizeof **touched);
         for (size_t i = 0; i < samples->count; i++)
-            touched[location][i] = samples->at[i].call ? (float)of_calls[samples->at[i].call] : 0;
+            touched[location][i] =
+                samples->at[i].call ? (float)of_calls[samples->at[i].call] : 0.0F;
     }
     return touched;
 }
@@ -141,7 +142,8 @@ static void scale_samples(struct draft *draft, const struct target *target, floa
         *scales = is_new ? allocate(samples->count, sizeof **scales) : *scales;
         for (size_t i = 0; i < samples->count; i++) {
             double before = touched_before[location][i];
-            double share = belongs ? belongs[location][i] : before > 0 || all_belong;
+            double share =
+                belongs ? (double)belongs[location][i] : (double)(before > 0 || all_belong);
             double own = scale * (before > 0 ? touched[location][i] / before : 1);
             (*scales)[i] = (float)((is_new ? 1 : (*scales)[i]) * (1 - share + share * own));
         }

@@ -118,6 +118,9 @@ ticks run_time_on(const struct trace *trace, const struct timeline *timeline)
     }
     ticks longest = 0;
     for (uint32_t rank = trace->first_rank; rank < trace->end_rank; rank++) {
+        const struct rank_def *def = &trace->definitions.ranks.at[rank];
+        if (def->first_location == def->end_location)
+            continue;
         const struct thread *thread = &trace->threads[trace->ranks[rank].main_location];
         if (trace->selected[rank] && thread->first_call < thread->end_call)
             longest = later_of(

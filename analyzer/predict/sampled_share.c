@@ -84,7 +84,7 @@ float **sort_samples(const struct trace *trace, const struct target *target)
         for (size_t i = 0; rank != NONE && i < samples->count; i++) {
             uint32_t stack = stack_at_work(&samples->at[i]);
             if (target->kind == TARGET_PREEMPTED)
-                belongs[location][i] = samples->at[i].activity == ACTIVITY_PREEMPTED;
+                belongs[location][i] = samples->at[i].activity == ACTIVITY_PREEMPTED ? 1.0F : 0.0F;
             else if (stack != NONE && inside[stack])
                 belongs[location][i] = 1;
             if (target->kind != TARGET_FUNCTION || stack == NONE || inside[stack] ||
@@ -130,8 +130,8 @@ static uint32_t class_of_length(const struct sharing *sharing, uint32_t call)
 {
     const struct span *span = &sharing->draft->base->spans.at[call];
     uint64_t length = (uint64_t)(span->enter - span[-1].leave) | 2;
-    unsigned octave = size_class_of(length);
-    return 2 * octave + (length >> (octave - 2) & 1);
+    uint32_t zeros = (uint32_t)__builtin_clzll(length);
+    return 2 * zeros + (uint32_t)(length << zeros >> 62 & 1);
 }
 
 static void add_stratum(struct stratum *sum, struct stratum more)

@@ -118,8 +118,8 @@ def test_an_idle_rank_takes_on_work_where_it_waited(predict):
     trace = Trace(2)
     trace[1].call("MPI_Send", 1000, 1000, send(0))
     trace[0].call("MPI_Recv", 0, 1000, receive(1))
-    meet(trace, [1010, 1000], 11)
-    assert wall(predict(trace, "balance:all")) == 505 + 10 + 10
+    meet(trace, [1010, 1000], 11, length=0)
+    assert wall(predict(trace, "balance:all")) == 505 + 10
 
 
 def ping_pong(size, transfer, rounds=5):
@@ -207,7 +207,7 @@ def test_a_sampled_function_counts_with_its_callees(analyze, predict):
             ("faster:smooth=2;faster:save=2", 45), ("faster:smooth=2;faster:solve=2", 30)]:
         assert wall(predict(path, *changes.split(";"))) == pytest.approx(
             3 * (1000 * step + 10), abs=1), changes
-    stacks = subprocess.run([analyze.build.stats, "--what-if=faster:smooth=4", "-f", "folded", path],
+    stacks = subprocess.run([analyze.build.stats, "--what-if=faster:smooth=4", "-ffolded", path],
                             capture_output=True, check=True, text=True).stdout
     assert "main;solve;smooth;exp 30000\n" in stacks
     report = predict(path, "faster:smooth=4")
@@ -372,5 +372,6 @@ def test_several_processes_predict_the_same(analyze, predict, build):
 def test_the_regions_of_another_tools_trace(predict, foreign_traces):
     path = foreign_traces / "casita-cloverleaf"
     everything = predict(path, "faster:all=2")
-    assert 0 < predict(path, "faster:hydro=2")["what_if"]["gain_s"] < everything["what_if"]["gain_s"]
+    gain_s = predict(path, "faster:hydro=2")["what_if"]["gain_s"]
+    assert 0 < gain_s < everything["what_if"]["gain_s"]
     assert routine(everything, "MPI_Allreduce")["calls"]

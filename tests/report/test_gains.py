@@ -81,4 +81,5 @@ def test_the_change_in_the_text_can_be_pasted_into_a_shell(stats, trace, name):
     (finding,) = stats.json(path)["findings"]
     command = stats.prose(path, "--report", "findings").rpartition("time (")[2].removesuffix(").")
     assert shlex.split(command) == ["--what-if", finding["what_if"]]
-    assert stats.json(path, *shlex.split(command))["what_if"]["gain_s"] == pytest.approx(0.4, rel=0.1)
+    what_if = stats.json(path, *shlex.split(command))["what_if"]
+    assert what_if["gain_s"] == pytest.approx(0.4, rel=0.1)

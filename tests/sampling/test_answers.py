@@ -37,7 +37,8 @@ def test_the_gain_of_a_real_run(job):
 
     def predict(*changes):
         words = [f"--what-if={change}" for change in changes]
-        return json.loads(output_of(job.build.stats, "-f", "json", *words, job.directory))["what_if"]
+        report = json.loads(output_of(job.build.stats, "-f", "json", *words, job.directory))
+        return report["what_if"]
 
     assert predict(finding["what_if"])["gain_s"] == finding["gain_s"]
     for change, saved in ("balance:third", 35 / 207), ("faster:hottest=2", 40 / 207):
