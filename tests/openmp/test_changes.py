@@ -25,3 +25,14 @@ def test_changes_to_a_team(build, tmp_path):
     assert [(each["kind"], each["what_if"], round(each["gain_s"], 4))
             for each in stats(build, tmp_path)["findings"]][0] == (
                 "thread_imbalance", "balance:region:a.c:20", 0.06)
+
+
+def test_threads_that_idle_through_a_long_call(build, tmp_path):
+    journal = begin()
+    now = write_region(journal, 100, 0, [[(10 * MS, 0, 0)] * 2])
+    journal.thread().call("MPI_Barrier", now, now + 40 * MS)
+    journal.thread().call("MPI_Finalize", now + 40 * MS, now + 41 * MS)
+    convert(build, tmp_path, journal.end())
+    assert [(each["what_if"], round(each["gain_s"], 4))
+            for each in stats(build, tmp_path)["findings"]
+            if each["kind"] == "threads_idle_in_mpi"] == [("faster:call:all=2", 0.02)]
