@@ -11,6 +11,16 @@
 
 enum { NAP_NS = 200000 };
 
+/* A rank that waits for another loses that one's pauses as well as its own, unless they coincide.
+ * So a node's flushers all wake at multiples of the same periods. */
+enum { BEAT_NS = 400000, SHORTEST_REST_NS = CHECKPOINT_PERIOD_NS / 64 };
+
+/* The rests are halved or doubled until this many blocks fill up during one. */
+enum { FEW_BLOCKS = 4, MANY_BLOCKS = 16 };
+
+/* Waking costs as much as writing a block, so a second follows one that took less than this. */
+enum { QUICK_WRITE_NS = 60000 };
+
 static struct {
     bool started, resting, stopping;
     pthread_t thread;
@@ -24,10 +34,21 @@ static void tell_sources_of_waking(void)
         NOTIFY_DATA_SOURCES(flusher_woke);
 }
 
-static void nap(void)
+static uint64_t next_multiple(uint64_t period_ns, uint64_t after_ns)
 {
-    sleep_ns(NAP_NS);
+    return after_ns - after_ns % period_ns + period_ns;
+}
+
+static void nap(uint64_t ns)
+{
+    sleep_ns(ns);
     tell_sources_of_waking();
+}
+
+static void nap_until_beat(void)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    nap(next_multiple(BEAT_NS, now_ns + NAP_NS / 2) - now_ns);
 }
 
 static void rest(uint64_t until_ns)
@@ -42,37 +63,53 @@ static void rest(uint64_t until_ns)
     tell_sources_of_waking();
 }
 
-/* One block of each thread. */
-static bool write_a_round(void)
+/* One or two blocks of each thread. Returns how many in all. */
+static unsigned write_a_round(void)
 {
-    bool wrote = false;
+    unsigned blocks = 0;
     EACH_THREAD (thread) {
-        if (drain_full_block(thread)) {
-            wrote = true;
-            nap();
-        }
+        uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+        if (!drain_full_block(thread))
+            continue;
+        bool quick = clock_ns(CLOCK_MONOTONIC) - start_ns < QUICK_WRITE_NS;
+        blocks += 1 + (quick && drain_full_block(thread));
+        nap_until_beat();
+        if (pool_touch_ahead())
+            nap_until_beat();
     }
-    return wrote;
+    return blocks;
+}
+
+static uint64_t adapt_rest(uint64_t rest_ns, uint64_t blocks)
+{
+    if (blocks > MANY_BLOCKS && rest_ns > SHORTEST_REST_NS)
+        return rest_ns / 2;
+    return blocks < FEW_BLOCKS && rest_ns < CHECKPOINT_PERIOD_NS ? 2 * rest_ns : rest_ns;
 }
 
 static void write_events_until_stopped(void)
 {
-    uint64_t checkpoint_ns = clock_ns(CLOCK_MONOTONIC) + CHECKPOINT_PERIOD_NS;
+    uint64_t checkpoint_ns = next_multiple(CHECKPOINT_PERIOD_NS, clock_ns(CLOCK_MONOTONIC));
+    uint64_t rest_ns = CHECKPOINT_PERIOD_NS, blocks_since_rest = 0;
     while (!PEEK(flusher.stopping)) {
-        bool wrote = write_a_round();
+        unsigned blocks = write_a_round();
+        blocks_since_rest += blocks;
         uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         bool overdue = now_ns >= checkpoint_ns + CHECKPOINT_PERIOD_NS / 4;
         /* A thread with a backlog gets no checkpoint, so give that a moment to clear. */
-        if (now_ns >= checkpoint_ns && (!wrote || overdue)) {
+        if (now_ns >= checkpoint_ns && (!blocks || overdue)) {
             drain_checkpoint();
-            checkpoint_ns = now_ns + CHECKPOINT_PERIOD_NS;
+            checkpoint_ns = next_multiple(CHECKPOINT_PERIOD_NS, now_ns);
         }
-        if (wrote)
+        if (blocks)
             continue;
-        if (live_step())
-            nap();
-        else
-            rest(checkpoint_ns);
+        if (live_step()) {
+            nap(NAP_NS);
+            continue;
+        }
+        rest_ns = adapt_rest(rest_ns, blocks_since_rest);
+        blocks_since_rest = 0;
+        rest(next_multiple(rest_ns, now_ns));
     }
 }
 

@@ -1,5 +1,8 @@
 /* The rank's buffer memory, as blocks that threads fill and the drainer gives back. Any thread
- * takes without a lock. */
+ * takes without a lock.
+ *
+ * A block takes up memory only once it is needed, and is then used again before any other. Its
+ * pages are touched before it is handed out, so that no page fault falls into a usual call. */
 #ifndef MPITRACE_RECORD_POOL_H
 #define MPITRACE_RECORD_POOL_H
 
@@ -25,8 +28,11 @@ bool pool_create(size_t bytes);
 
 uint32_t pool_block_count(void);
 
-/* Null if none is free. */
+/* Null if none is free. If the flusher has not kept ahead, this has to touch the block's pages. */
 struct block *pool_take(void);
+
+/* For the flusher: touches a few more blocks if few are ready, and returns whether it did. */
+bool pool_touch_ahead(void);
 
 /* A small block from the heap, for a thread's first when there are more threads than blocks. */
 struct block *pool_extra_block(void);

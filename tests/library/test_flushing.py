@@ -156,3 +156,10 @@ def test_clock_at_another_rate(job, programs):
 def test_ranks_with_different_kinds_of_clock(job):
     job.run(2, "late_sender", prefixes={1: ["env", "MPITRACE_CLOCK=monotonic"]})
     check_planted_wait(job, job.archive())
+
+
+def test_a_short_run_touches_little_of_the_buffer(job, programs):
+    if programs.sanitizer_runtime:
+        pytest.skip("the sanitizer's own memory is not flat")
+    before_kib = int(job.run(1, "memory 100", preload=False).stdout.split()[-1])
+    assert int(job.run(1, "memory 100").stdout.split()[-1]) - before_kib < 16 << 10
