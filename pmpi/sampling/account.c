@@ -6,6 +6,9 @@
 enum { WORTH_SPLITTING_NS = 2000000, NOTABLE_NS = 500000 };
 /* For how long blocked time is still taken to be in the stack that was last seen. */
 enum { STACK_HOLDS_NS = 100000000 };
+/* A thread is crowded if it is preempted for such a part of its time, which our own threads and
+ * the system's do not take. */
+enum { CROWDED_PART = 16, CROWDING_HOLDS_NS = 1000000000 };
 
 void account_open(struct account *account, pid_t thread, struct thread_clocks clocks, bool is_new)
 {
@@ -125,6 +128,8 @@ uint64_t account_look(struct account *account, struct thread_clocks clocks, uint
         return 0;
     uint64_t blocked_ns = off_ns - preempted_part(account, off_ns, scheduling);
     account->preempted_ns += off_ns - blocked_ns;
+    if (off_ns - blocked_ns > least(ran_ns, CROWDING_HOLDS_NS) / CROWDED_PART)
+        account->crowded_until_ns = clocks.time_ns + CROWDING_HOLDS_NS;
     take_out_yields(account);
     struct stack seen = {0};
     if (!scheduling.runnable)

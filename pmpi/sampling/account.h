@@ -28,6 +28,7 @@ struct account {
     int64_t delay_balance_ns;  /* the kernel's run-queue time less what we have called preempted */
     uint64_t preempted_ns;     /* waiting for a stack */
     uint64_t yielded_ns;       /* written, and not yet taken from that */
+    uint64_t crowded_until_ns; /* it has been seen to share its CPU, and is taken to until then */
     struct spent_time blocked; /* not yet written */
     uint64_t seen_blocked_ns;  /* when its stack was last seen */
     bool in_that_stack;        /* at `split` */

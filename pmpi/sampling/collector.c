@@ -59,7 +59,6 @@ static void meet(struct sampled_thread *thread, struct thread_clocks clocks)
     if (thread->born_ns)
         clocks = (struct thread_clocks){thread->born_ns, 0};
     account_open(&thread->account, thread->id, clocks, thread->born_ns);
-    SHARE(thread->yields.wanted, true);
 }
 
 /* A ring takes locked memory, which a thread that only sleeps is not worth. */
@@ -104,6 +103,7 @@ static uint64_t collect(struct sampled_thread *thread)
     if (!thread->ignored) {
         account->batch.number_plus_1 = PEEK(thread->number_plus_1);
         blocked_ns = account_look(account, clocks, PEEK(thread->python_state), &collector.unwinder);
+        SHARE(thread->yields.wanted, clocks.time_ns < account->crowded_until_ns);
         if (alive && !thread->attached && is_worth_attaching(thread))
             method_attach(thread);
         take_samples(thread);

@@ -1,5 +1,6 @@
 /* Times sched_yield. An MPI with more ranks than CPUs gives its CPU away while it waits, and hardly
- * runs there, so the sample that follows would put that time in the application's code. */
+ * runs there, so the sample that follows would put that time in the application's code.
+ * Only a thread that has been seen to be preempted pays for that. */
 #ifndef MPITRACE_SAMPLING_YIELDS_H
 #define MPITRACE_SAMPLING_YIELDS_H
 

@@ -151,10 +151,13 @@ static void run_threads(void *(*routine)(void *), int count)
         pthread_join(threads[i], NULL);
 }
 
-static volatile int rival_done;
+static volatile int rival_may_end, rival_done;
 
 NOINLINE void *gives_way(void *unused)
 {
+    /* Yields are timed once the collector has seen that the thread shares its CPU. */
+    SPIN(0.1);
+    rival_may_end = 1;
     double given_s = 0;
     while (!rival_done) {
         for (volatile int i = 0; i < 50000; i++)
@@ -179,6 +182,8 @@ static void yielding(void)
 {
     pthread_t thread;
     pthread_create(&thread, NULL, gives_way, NULL);
+    while (!rival_may_end)
+        ;
     plain();
     rival_done = 1;
     pthread_join(thread, NULL);
