@@ -122,6 +122,7 @@ hot_sources = \
     pmpi/intercept/p2p.c \
     pmpi/record/call.c \
     pmpi/record/cost.c \
+    pmpi/record/pace.c \
     pmpi/record/polls.c \
     pmpi/record/transfer.c \
     pmpi/track/datatypes.c \

@@ -23,6 +23,8 @@ static void measure_location_costs(const struct trace *trace, uint32_t location,
         uint64_t in_call = flags & (CALL_MERGED | CALL_IDLE) ? 0 : (uint64_t)extra.cost_within;
         entry->time += (uint64_t)(extra.cost_before + extra.cost_within);
         entry->in_calls += in_call;
+        entry->uncharged_calls +=
+            calls_in(trace, &trace->calls.at[call]) - calls_charged(trace, &trace->calls.at[call]);
         nested += in_call;
     }
 }

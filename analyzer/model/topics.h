@@ -45,7 +45,8 @@ TOPIC(messages, KEYS(uint32_t no_key),
 TOPIC(mishaps, KEYS(uint32_t no_key),
       SUMS(uint64_t cancelled, incomplete_collectives, clock_violations), worst_violation);
 TOPIC(pauses, KEYS(uint32_t rank, cause), SUMS(uint64_t count; tick_sum time, in_calls), longest);
-TOPIC(cost, KEYS(uint32_t rank), SUMS(tick_sum time, in_calls, in_calls_with_partners), no_peak);
+TOPIC(cost, KEYS(uint32_t rank),
+      SUMS(tick_sum time, in_calls, in_calls_with_partners; uint64_t uncharged_calls), no_peak);
 TOPIC(estimates, KEYS(uint32_t no_key), SUMS(uint64_t transfers, polling_loops), no_peak);
 TOPIC(last_call, KEYS(uint32_t rank, thread, site, unfinished),
       SUMS(tick_sum entered_at, last_seen_at), no_peak);

@@ -146,6 +146,8 @@ static void apply_property(const struct records *records, const struct property_
         rank->ticks_per_second = value;
     if (strcmp(name, RANK_CALL_COST_ERROR_S) == 0 && value > -1 && value < 1)
         rank->call_cost_error_s = value < 0 ? -value : value;
+    if (strcmp(name, RANK_MERGED_COST_ONCE) == 0)
+        rank->merged_cost_once = value == 1;
     if (!(value >= 0 && value < 1))
         return;
     if (strcmp(name, RANK_CALL_COST_S) == 0)

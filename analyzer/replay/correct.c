@@ -24,7 +24,8 @@
 struct cost {
     double inside; /* in ticks */
     double outside;
-    double carry; /* the fraction of a tick that is still to be taken out */
+    double unknown; /* of a merged call whose cost is stated: what stays in, for the audit's sake */
+    double carry;   /* the fraction of a tick that is still to be taken out */
 };
 
 struct correction {
@@ -196,14 +197,15 @@ ALWAYS_INLINE void settle_step(struct replay *replay, struct step step, uint32_t
     struct correction *correction = (struct correction *)replay;
     const struct trace *trace = replay->trace;
     struct cost *cost = &correction->costs[step.location];
-    uint64_t calls = 0;
+    uint64_t calls = 0, uncharged = 0;
     ticks between = 0, nested = 0;
     for (uint32_t call = step.first; call <= step.last; call++) {
         const struct call *entry = &trace->calls.at[call];
-        calls += calls_in(trace, entry);
+        calls += calls_charged(trace, entry);
         if (!(entry->flags & CALL_EXTRA))
             continue;
         struct call_extra extra = extra_of(trace, call);
+        uncharged += calls_in(trace, entry) - calls_charged(trace, entry);
         between += call > step.first ? extra.cost_before : 0;
         *(call < step.last || entry->flags & CALL_MERGED ? &between : &nested) += extra.cost_within;
     }
@@ -218,6 +220,8 @@ ALWAYS_INLINE void settle_step(struct replay *replay, struct step step, uint32_t
         terms.cost = terms.cost_inside = whole_ticks(cost, cost->inside);
     if (calls > 1)
         terms.cost += whole_ticks(cost, (double)(calls - 1) * (cost->inside + cost->outside));
+    if (uncharged)
+        terms.cost -= whole_ticks(cost, (double)uncharged * cost->unknown);
     terms.cost += measured_cost(replay, between);
 
     struct ending ending = end_of(correction, &terms);
@@ -283,8 +287,9 @@ static struct timeline correct(struct replay_input input, bool cautious)
         double unknown_s = rank->call_cost_error_s - (1 - CAUTIOUS_COST_SHARE) * rank->call_cost_s;
         if (cautious && unknown_s > 0)
             outside -= unknown_s * trace->definitions.ticks_per_second;
+        double unknown = cautious * rank->call_cost_error_s * trace->definitions.ticks_per_second;
         for (uint32_t location = rank->first_location; location < rank->end_location; location++)
-            correction.costs[location] = (struct cost){inside, outside, 0};
+            correction.costs[location] = (struct cost){inside, outside, unknown, 0};
     }
     replay_run(&correction.replay);
     stalls_close(&correction.stalls);

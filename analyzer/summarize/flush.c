@@ -30,7 +30,13 @@ void summarize_flush(const struct trace *trace, const struct tally *facts, struc
     /* Whether a partner waited through the tracer's work in a callback, the trace cannot say. */
     double unplaced_s = 0;
     FOR_ENTRIES (cost, entry, facts) {
-        flush->by_rank[entry->rank].passed_on_s -= seconds_of(trace, entry->in_calls);
+        /* The next loop charges every call. */
+        const struct rank_def *def = &trace->definitions.ranks.at[entry->rank];
+        struct rank_flush *rank = &flush->by_rank[entry->rank];
+        double uncharged = (double)entry->uncharged_calls;
+        rank->passed_on_s +=
+            uncharged * def->call_cost_inside_s - seconds_of(trace, entry->in_calls);
+        rank->call_cost_s -= uncharged * def->call_cost_s;
         unplaced_s = fmax(unplaced_s, seconds_of(trace, entry->in_calls_with_partners));
     }
     result->corrected.wall_uncertainty_s += unplaced_s;

@@ -117,6 +117,7 @@ struct rank_def {
     double call_cost_s;
     double call_cost_inside_s;
     double call_cost_error_s; /* how far an audit found it to be off, either way */
+    bool merged_cost_once;    /* merged calls have that cost as one, and state the rest */
     double clock_error_s;
     const char *sampling; /* the method, or NULL */
     double sample_rate_hz;

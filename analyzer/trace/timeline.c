@@ -86,7 +86,7 @@ ticks time_in_merged(const struct trace *trace, const struct timeline *timeline,
     const struct rank_def *rank = &trace->definitions.ranks.at[series_of(trace, call)->rank];
     struct span measured = trace->measured.spans.at[call], span = timeline->spans.at[call];
     double rate = timeline->cost_share * trace->definitions.ticks_per_second;
-    double calls = (double)merged->calls;
+    double calls = (double)calls_charged(trace, &trace->calls.at[call]);
     double inside = fmax(0, (double)merged->inside - calls * rank->call_cost_inside_s * rate);
     double outside = (double)(measured.leave - measured.enter - merged->inside) -
                      (calls - 1) * (rank->call_cost_s - rank->call_cost_inside_s) * rate -

@@ -335,6 +335,14 @@ static inline uint64_t calls_in(const struct trace *trace, const struct call *ca
     return !(call->flags & (CALL_MARK | CALL_CONTINUED));
 }
 
+/* How many times the entry has its rank's constant cost. */
+static inline uint64_t calls_charged(const struct trace *trace, const struct call *call)
+{
+    bool once = call->flags & CALL_MERGED &&
+                trace->definitions.ranks.at[trace->series.at[call->series].rank].merged_cost_once;
+    return once ? 1 : calls_in(trace, call);
+}
+
 static inline bool is_construct(const struct trace *trace, uint32_t call)
 {
     return trace->calls.at[call].flags & CALL_CONSTRUCT;

@@ -44,10 +44,14 @@ static void allreduce(void)
     MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-/* Of a receive that is never matched. */
+/* Of a receive that is never matched. Another call ends each run of polls, as it does in hpcc. */
 static void empty_poll(void)
 {
+    enum { RUN = 1024 };
+    static unsigned polls;
     int index, done;
+    if (++polls % RUN == 0)
+        null_send();
     MPI_Testany(1, &pending, &index, &done, MPI_STATUS_IGNORE);
 }
 

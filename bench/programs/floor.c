@@ -13,10 +13,9 @@ static struct record {
 } records[RECORDS];
 static uint64_t used;
 
-int MPI_Init(int *argc, char ***argv)
+__attribute__((constructor)) static void touch_records(void)
 {
     memset(records, 1, sizeof records);
-    return PMPI_Init(argc, argv);
 }
 
 /* Exported, or the compiler would drop records that nothing reads. */

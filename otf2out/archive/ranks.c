@@ -59,6 +59,8 @@ static void write_group(struct global_writer *writer, struct dictionary *nodes, 
         write_number(writer, id, RANK_CALL_COST_INSIDE_S,
                      1e-12 * (double)facts->call_cost_inside_ps);
     }
+    if (facts->merged_cost_once)
+        write_number(writer, id, RANK_MERGED_COST_ONCE, 1);
     if (facts->audited_calls && facts->calls)
         write_number(writer, id, RANK_CALL_COST_ERROR_S,
                      facts->audit_excess_ticks / (double)facts->calls /

@@ -59,7 +59,8 @@
 
 /* On a LEAVE whose region stands for several calls: empty polls, a spin on MPI_Wtime, or calls
  * before MPI_Init. The rest of the region's span is the application's. Where polls alternate,
- * their regions share the run's span, one after the other. */
+ * their regions share the run's span, one after the other. The time inside quick polls is
+ * estimated from some of them. */
 #define ATTRIBUTE_CALLS "mpitrace::calls"           /* UINT64 */
 #define ATTRIBUTE_CALL_TICKS "mpitrace::call_ticks" /* UINT64, see RANK_TICKS_PER_SECOND */
 /* On the LEAVE of a test or probe that found nothing, merged or not. UINT8 1. */
@@ -144,6 +145,9 @@ enum operation { OPERATION_SEND = 1, OPERATION_RECEIVE = 2, OPERATION_COLLECTIVE
 #define RANK_CALL_COST_S "mpitrace::call_cost_s"               /* DOUBLE, added to each call */
 #define RANK_CALL_COST_INSIDE_S "mpitrace::call_cost_inside_s" /* DOUBLE, the part inside it */
 #define RANK_CLOCK_ERROR_S "mpitrace::clock_error_s"           /* DOUBLE, bound on the offset */
+/* DOUBLE 1: a region of merged calls has that cost once. That of its other calls is in its
+ * ATTRIBUTE_COST_TICKS, and not in its ATTRIBUTE_CALL_TICKS. */
+#define RANK_MERGED_COST_ONCE "mpitrace::merged_cost_once"
 /* DOUBLE, signed: what an audit during the run found missing from that cost, over all calls. */
 #define RANK_CALL_COST_ERROR_S "mpitrace::call_cost_error_s"
 /* STRING: "finalize", "abort", "exit", "signal 11", "size limit", "write error", "no memory",

@@ -74,10 +74,12 @@ enum definition_kind {
     /* own ticks, rank 0's ticks at that moment, error bound in ns, rank 0's ticks per second.
      * One at the start and one at the end; none in a run that never called MPI_Init. */
     DEFINE_CLOCK_OFFSET = 4,
-    DEFINE_CALL_COST = 5, /* picoseconds added per call, the part between enter and leave */
-    DEFINE_THREAD = 6,    /* thread, kernel's thread id */
-    DEFINE_ROUTINE = 7,   /* id (sparse), OTF2 region role, name string, family string */
-    DEFINE_MODULE = 8,    /* id, path string, build id string (raw bytes, may be empty) */
+    /* picoseconds added per call, the part between enter and leave. If a 1 follows, merged calls
+     * have that cost once, and ITEM_COST gives the rest. */
+    DEFINE_CALL_COST = 5,
+    DEFINE_THREAD = 6,  /* thread, kernel's thread id */
+    DEFINE_ROUTINE = 7, /* id (sparse), OTF2 region role, name string, family string */
+    DEFINE_MODULE = 8,  /* id, path string, build id string (raw bytes, may be empty) */
     /* id, caller's frame id+1, module id+1, return address less the module's load bias. Where a
      * sample interrupted the code, it is the instruction's address plus 1. */
     DEFINE_FRAME = 9,

@@ -148,6 +148,7 @@ static bool define_call_cost(struct definitions *definitions, struct cursor *fie
 {
     definitions->facts.call_cost_ps = cursor_number(fields);
     definitions->facts.call_cost_inside_ps = cursor_number(fields);
+    definitions->facts.merged_cost_once = cursor_left(fields) && cursor_number(fields) == 1;
     return !fields->broken;
 }
 

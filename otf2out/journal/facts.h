@@ -30,6 +30,7 @@ struct rank_facts {
     struct clock_sample first_sample, last_sample;
     struct clock_offset first_offset, last_offset;
     uint64_t call_cost_ps, call_cost_inside_ps;
+    uint64_t merged_cost_once;
     uint64_t calls, audited_calls; /* all, and those that audits stand for, */
     double audit_excess_ticks;     /* and what these cost beyond the constant */
     struct sampling_facts sampling;

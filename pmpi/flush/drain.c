@@ -233,8 +233,11 @@ void drain_checkpoint(void)
     if (drain.pause_bytes || live_converter())
         write_pauses();
     write_queued_definitions();
-    EACH_THREAD (thread)
+    EACH_THREAD (thread) {
         write_current_block(thread, false);
+        /* It may have slowed down, and would then go untimed for long. */
+        polls_time_next(&thread->polls);
+    }
     if (now_ticks() - drain.sampled_ticks > clock_ticks_in(700000000))
         write_clock_sample();
     reap();

@@ -57,7 +57,9 @@ size_t progress_encode(const struct thread *thread, bool mark_unfinished,
     const struct open_call *open = &thread->calls[depth ? depth - 1 : 0];
     uint32_t site = PEEK(open->site);
     uint64_t enter_ticks = PEEK(open->enter_ticks), now = now_ticks();
-    bool in_call = mark_unfinished && depth && PEEK(open->pending) && !has_site(&run, site);
+    bool in_poll = depth && has_site(&run, site);
+    bool in_call =
+        mark_unfinished && depth && PEEK(open->pending) && !in_poll && enter_ticks != UNTIMED;
     if (!run.used && !in_call)
         return encode_outside_mpi(thread, items);
 
@@ -67,12 +69,12 @@ size_t progress_encode(const struct thread *thread, bool mark_unfinished,
                             .clock_ticks = start_ticks};
     STREAM_ITEM(&stream, ITEM_SYNC, start_ticks);
     bool still_polling = mark_unfinished && !in_call && run.polling &&
-                         now < run.leave_ticks + clock_ticks_in(LONGEST_POLL_RUN_NS);
+                         (in_poll || now < run.leave_ticks + clock_ticks_in(LONGEST_POLL_RUN_NS));
     if (still_polling) {
         site = put_poll_last(&run, PEEK(thread->awaited.site));
         run.sites[0].first_enter_ticks = start_ticks;
     }
-    polls_flush(&run, &stream);
+    polls_flush(&run, &stream, in_call ? enter_ticks : now);
     if (in_call)
         stream_call(&stream, site, enter_ticks, now);
     if (in_call || still_polling)

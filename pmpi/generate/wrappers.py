@@ -11,6 +11,8 @@ from rules import Hook, Rule
 HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?"
                  r"|(Wait|Test)(all|any|some)?|Allreduce|Barrier|Bcast|Wtime)")
 
+POLLS = re.compile(r"MPI_(Iprobe|Test(all|any|some)?)")
+
 NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path", "status"}
 
 # Fields that hold one form of an argument whose type differs between routines.
@@ -56,7 +58,7 @@ EXPORT {result} {name}({parameters})
 """ + BODY
 
 # In the second copy the compiler knows what becomes of the call, and keeps it in registers.
-HOT_WRAPPER = UNDEFINE + """\
+TIMED_COPIES = UNDEFINE + """\
 static NOINLINE HOT {result} unusual_{name}({parameters_and_caller})
 {{
     struct call call;
@@ -64,13 +66,33 @@ static NOINLINE HOT {result} unusual_{name}({parameters_and_caller})
         return P{name}({plain});
 {before}    call_enter(&call);
 """ + BODY + """
-EXPORT HOT {result} {name}({parameters})
+{usual_head}
 {{
     struct call call;
     char frame;
-    if (RARELY(!({light})) || !call_begin_if_usual(&call, ROUTINE_{name}, CALLER, &frame))
+    if (RARELY(!({light})) || !call_begin_if_usual(&call, ROUTINE_{name}, {caller}, &frame))
         return unusual_{name}({plain_and_caller});
 {before}""" + BODY
+
+# A poll has a third copy, which reads no clock unless it finds something.
+POLL_WRAPPER = TIMED_COPIES + """
+static NOINLINE HOT {result} untimed_{name}({parameters}, struct poll *poll)
+{{
+    struct call call;
+    char frame;
+    if (!({light}))
+        __builtin_unreachable();
+    call_begin_untimed(&call, ROUTINE_{name}, poll, &frame);
+{before}""" + BODY.replace("    call_end(&call);", """\
+    if ({is_empty} && call_count_untimed(&call))
+        return result;
+    call_end_untimed(&call);""") + """
+EXPORT HOT {result} {name}({parameters})
+{{
+    struct poll *poll = {light} ? call_untimed_poll(ROUTINE_{name}, CALLER) : NULL;
+    return RARELY(!poll) ? usual_{name}({plain}, CALLER) : untimed_{name}({plain}, poll);
+}}
+"""
 
 
 @dataclass
@@ -130,15 +152,20 @@ def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
     declared = [f"{parameter.type} a{i}{parameter.suffix}"
                 for i, parameter in enumerate(routine.prototype.parameters)]
     plain = [f"a{i}" for i in range(len(fields))]
-    template = (HOT_WRAPPER if HOT.fullmatch(routine.name)
+    polls = POLLS.fullmatch(routine.name)
+    result, parameters = routine.prototype.result, ", ".join(declared) or "void"
+    parameters_and_caller = ", ".join([*declared, "const void *caller"])
+    caller = "caller" if polls else "CALLER"
+    template = (POLL_WRAPPER if polls else TIMED_COPIES if HOT.fullmatch(routine.name)
                 else HOOKED_WRAPPER if routine.hooked else PLAIN_WRAPPER)
     return template.format(
         light="a0 <= MAX_USUAL_REQUESTS" if TAKES_REQUESTS.fullmatch(routine.name) else "true",
-        name=routine.name, result=routine.prototype.result, before=before, after=after,
-        amend=amend,
-        parameters=", ".join(declared) or "void",
-        parameters_and_caller=", ".join([*declared, "const void *caller"]),
-        plain=", ".join(plain), plain_and_caller=", ".join([*plain, "CALLER"]),
+        name=routine.name, result=result, before=before, after=after,
+        amend=amend, parameters=parameters, parameters_and_caller=parameters_and_caller,
+        usual_head=(f"static NOINLINE HOT {result} usual_{routine.name}({parameters_and_caller})"
+                    if polls else f"EXPORT HOT {result} {routine.name}({parameters})"),
+        caller=caller, is_empty=f"{routine.rule.hook}_is_empty(&arguments, {outcome(fields)})",
+        plain=", ".join(plain), plain_and_caller=", ".join([*plain, caller]),
         # A hook may put its own status in place of an ignored one.
         passed=", ".join("arguments.status" if field == "status" else f"a{i}"
                          for i, field in enumerate(fields)))

@@ -2,15 +2,26 @@
 #include "pmpi/intercept/hooks.h"
 
 #include "pmpi/core/definitions.h"
+#include "pmpi/intercept/completion.h"
 #include "pmpi/intercept/fortran.h"
 #include "pmpi/intercept/p2p.h"
 
 #include <stdlib.h>
 
-enum { BATCHES = 31, CALLS = 128 };
+enum { BATCHES = 31, CALLS = CALIBRATED_CALLS };
 
 /* What a round measures, each over CALLS calls. */
-enum figure { USUAL, USUAL_INSIDE, TIMED, TIMED_SHOWN, FORTRAN, FIGURES };
+enum figure {
+    USUAL,
+    USUAL_INSIDE,
+    TIMED,
+    TIMED_SHOWN,
+    FORTRAN,
+    POLL,
+    POLL_INSIDE,
+    UNTIMED_POLL,
+    FIGURES
+};
 
 struct bench {
     struct thread *thread; /* a stand-in, which the drainer never sees */
@@ -63,6 +74,50 @@ static NOINLINE uint64_t fortran_entry(const void *site, int number)
     return 0;
 }
 
+/* MPI_Test's wrapper without the test, from a site of its own. */
+ALWAYS_INLINE struct completion_arguments test_nothing(struct call *call)
+{
+    static MPI_Request request;
+    static int flag;
+    struct completion_arguments arguments = {
+        .requests = &request, .flag = &flag, .status = MPI_STATUS_IGNORE, .polls = true};
+    completion_before(call, &arguments);
+    __asm__ volatile("" : : "r"(&request), "r"(&flag) : "memory");
+    return arguments;
+}
+
+static const void *poll_site(const void *site)
+{
+    return (const uint32_t *)site + 1;
+}
+
+static NOINLINE HOT uint64_t timed_poll(const void *site, int number)
+{
+    (void)number;
+    struct call call;
+    char frame;
+    if (!call_begin_if_usual(&call, ROUTINE_MPI_Test, poll_site(site), &frame))
+        return 0;
+    struct completion_arguments arguments = test_nothing(&call);
+    call_end(&call);
+    completion_after(&call, &arguments, MPI_SUCCESS);
+    call_finish(&call);
+    return call.leave_ticks - call.enter_ticks;
+}
+
+static NOINLINE HOT uint64_t untimed_poll(const void *site, int number)
+{
+    (void)number;
+    struct call call;
+    char frame;
+    struct poll *poll = call_untimed_poll(ROUTINE_MPI_Test, poll_site(site));
+    if (!poll)
+        return 0;
+    call_begin_untimed(&call, ROUTINE_MPI_Test, poll, &frame);
+    struct completion_arguments arguments = test_nothing(&call);
+    return completion_is_empty(&arguments, MPI_SUCCESS) && call_count_untimed(&call);
+}
+
 static uint64_t run_batch(struct bench *bench, uint64_t (*make_call)(const void *, int),
                           uint64_t *shown_ticks)
 {
@@ -102,11 +157,17 @@ void calibrate_call_cost(void)
     thread->sink.data = bench->items;
     *callers_recent(&thread->callers, bench) =
         (struct recent_caller){bench, ROUTINE_MPI_Send, ROUTINE_MPI_Send, {.keep = KEEP_EVENTS}};
+    *callers_recent(&thread->callers, poll_site(bench)) = (struct recent_caller){
+        poll_site(bench), ROUTINE_MPI_Test, ROUTINE_MPI_Test, {.keep = KEEP_EVENTS}};
     this_thread = thread;
     for (int i = 0; i < BATCHES; i++) {
         bench->ticks[USUAL][i] = run_batch(bench, usual_call, &bench->ticks[USUAL_INSIDE][i]);
         bench->ticks[TIMED][i] = run_batch(bench, timed_call, &bench->ticks[TIMED_SHOWN][i]);
         bench->ticks[FORTRAN][i] = run_batch(bench, fortran_entry, NULL);
+        bench->ticks[POLL][i] = run_batch(bench, timed_poll, &bench->ticks[POLL_INSIDE][i]);
+        thread->polls.sites[0].untimed_until = UINT64_MAX;
+        bench->ticks[UNTIMED_POLL][i] = run_batch(bench, untimed_poll, NULL);
+        thread->polls = (struct poll_run){0};
     }
     this_thread = real;
     uint64_t median[FIGURES];
@@ -116,11 +177,15 @@ void calibrate_call_cost(void)
     }
     free(thread);
     free(bench);
+    /* Beside an untimed poll, even the batch's own reading of the clock counts. */
+    uint64_t reading_ticks = median[POLL_INSIDE] / CALLS;
+    median[UNTIMED_POLL] -= median[UNTIMED_POLL] >= reading_ticks ? reading_ticks : 0;
     calibrated_cost = (struct calibrated_cost){
         .usual_ticks = ticks_per_call(median[USUAL], 0),
         .outside_ticks = ticks_per_call(median[USUAL], median[USUAL_INSIDE]),
         .timed_ticks = ticks_per_call(median[TIMED_SHOWN], 0),
         .unseen_ticks = ticks_per_call(median[TIMED], median[TIMED_SHOWN]),
-        .fortran_ticks = ticks_per_call(median[FORTRAN], 0)};
-    DEFINE(DEFINE_CALL_COST, ps_per_call(median[USUAL]), ps_per_call(median[USUAL_INSIDE]));
+        .fortran_ticks = ticks_per_call(median[FORTRAN], 0),
+        .polls = {median[POLL], median[POLL_INSIDE], median[UNTIMED_POLL]}};
+    DEFINE(DEFINE_CALL_COST, ps_per_call(median[USUAL]), ps_per_call(median[USUAL_INSIDE]), 1);
 }

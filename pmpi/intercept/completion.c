@@ -50,6 +50,18 @@ static NOINLINE int copy_long_array(MPI_Request *copy, const MPI_Request *reques
     return count;
 }
 
+/* As a plain loop, the compiler would make it a call of memcpy. */
+static inline void copy_short_array(MPI_Request *copy, const MPI_Request *requests, size_t count)
+{
+    _Static_assert(MAX_USUAL_REQUESTS == 4, "each needs a line here");
+    copy[0] = requests[0];
+    if (count == 1)
+        return;
+    copy[1] = requests[1];
+    copy[count - 2] = requests[count - 2];
+    copy[count - 1] = requests[count - 1];
+}
+
 static NOINLINE int next_request(const MPI_Request *requests, int count, int index)
 {
     while (count - index >= STRIDE && is_null_stride(requests + index))
@@ -64,13 +76,14 @@ static void note_awaited(const struct call *call, const struct completion_argume
     transfer_await(call, 0, &(struct transfer){.kind = TRANSFER_NONE});
     /* A call that may end with one request is repeated for each, and cannot look at all. */
     int looks = a->completes == COMPLETES_ALL && !a->polls ? a->count : 2 * MAX_AWAITED;
-    for (int i = 0; i < a->count && call->thread->awaited.count < MAX_AWAITED; i++) {
+    for (int i = 0; i < a->count; i++) {
         if (a->given[i] == MPI_REQUEST_NULL) {
             if (RARELY(a->count > MAX_USUAL_REQUESTS))
                 i = next_request(a->given, a->count, i) - 1;
             continue;
         }
-        if (a->count > MAX_USUAL_REQUESTS && looks-- == 0)
+        if (a->count > MAX_USUAL_REQUESTS &&
+            (looks-- == 0 || call->thread->awaited.count == MAX_AWAITED))
             break;
         struct handle handle = handle_at(a, i);
         const struct request *request = requests_lock(&handle);
@@ -94,20 +107,23 @@ void completion_before(struct call *call, struct completion_arguments *a)
         return;
     size_t count = (size_t)a->count;
     bool own_statuses = a->completes >= COMPLETES_SOME && a->status == MPI_STATUSES_IGNORE;
-    MPI_Request *given =
-        call_scratch(call, (count + 1) * (sizeof(MPI_Request) + own_statuses * sizeof(MPI_Status)));
-    if (!given)
-        return;
-    if (count > MAX_USUAL_REQUESTS)
+    MPI_Request *given = call->open->given;
+    MPI_Status *statuses = call->open->statuses;
+    if (count > MAX_USUAL_REQUESTS) {
+        given = call_scratch(call, (count + 1) *
+                                       (sizeof(MPI_Request) + own_statuses * sizeof(MPI_Status)));
+        if (!given)
+            return;
+        statuses = (MPI_Status *)(given + count + count % 2);
         a->count = copy_long_array(given, a->requests, a->count);
-    else
-        for (size_t i = 0; i < count; i++)
-            given[i] = a->requests[i];
+    } else {
+        copy_short_array(given, a->requests, count);
+    }
     a->given = given;
     a->newest = requests_newest();
     a->own_statuses = own_statuses;
     if (own_statuses)
-        a->status = (MPI_Status *)(given + count + count % 2);
+        a->status = statuses;
     if (!a->polls && call->keep == KEEP_EVENTS)
         note_awaited(call, a);
 }
@@ -262,8 +278,10 @@ static void complete_many(struct call *call, const struct completion_arguments *
                  failed ? a->status[i].MPI_ERROR : MPI_SUCCESS);
 }
 
-static bool found_nothing(const struct completion_arguments *a)
+bool completion_is_empty(const struct completion_arguments *a, int result)
 {
+    if (!a->polls || result != MPI_SUCCESS)
+        return false;
     if (a->completes == COMPLETES_SOME)
         return *a->outcount <= 0;
     return !*a->flag || (a->completes == COMPLETES_ANY && *a->index == MPI_UNDEFINED);
@@ -271,8 +289,8 @@ static bool found_nothing(const struct completion_arguments *a)
 
 void completion_after(struct call *call, struct completion_arguments *a, int result)
 {
-    if (a->polls && result == MPI_SUCCESS && found_nothing(a)) {
-        call->empty_poll = true;
+    if (completion_is_empty(a, result)) {
+        note_empty_poll(call);
         /* Once in a run of polls is enough. */
         const struct thread *thread = call->thread;
         if (a->given && call->keep == KEEP_EVENTS && !thread->polls.polling)

@@ -4,9 +4,6 @@
 
 #include "pmpi/intercept/hooks.h"
 
-/* A call that is given more is no usual one, and times itself. */
-enum { MAX_USUAL_REQUESTS = 4 };
-
 enum completes { COMPLETES_ONE, COMPLETES_ANY, COMPLETES_SOME, COMPLETES_ALL };
 
 struct completion_arguments {
@@ -24,6 +21,7 @@ struct completion_arguments {
 };
 
 void completion_before(struct call *call, struct completion_arguments *arguments);
+bool completion_is_empty(const struct completion_arguments *arguments, int result);
 int completion_amend(struct completion_arguments *arguments, int result);
 void completion_after(struct call *call, struct completion_arguments *arguments, int result);
 

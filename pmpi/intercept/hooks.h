@@ -4,6 +4,7 @@
  *
  * A before hook may only look up what we know: MPI has not yet checked the arguments. Where what
  * it hands to MPI changes the result, x_amend returns the one that the application would have had.
+ * A poll's x_is_empty says whether it found nothing, and lets it go untimed: see call.h.
  */
 #ifndef MPITRACE_INTERCEPT_HOOKS_H
 #define MPITRACE_INTERCEPT_HOOKS_H
@@ -44,7 +45,7 @@ static inline uint64_t bytes_of(const struct call *call, MPI_Count count, MPI_Da
 /* The status to hand to MPI: ours, if the application wants none. */
 static inline MPI_Status *status_to_fill(struct call *call, MPI_Status *status)
 {
-    return status == MPI_STATUS_IGNORE ? &call->open->status : status;
+    return status == MPI_STATUS_IGNORE ? call->open->statuses : status;
 }
 
 /* A truncated message is an error, but has been taken from its channel. */
@@ -77,6 +78,15 @@ static inline void record_transfer(struct call *call, struct transfer *transfer,
     if (!persistent)
         made->id = transfer_start(call, &made->transfer, made->serial);
     requests_add(HANDLE_REQUEST, (uintptr_t)*request, made);
+}
+
+/* A poll may take long whenever MPI has much to move, also for a request that it was not given. */
+static inline void note_empty_poll(struct call *call)
+{
+    enum { MOST_BYTES = 64 << 10 };
+    call->empty_poll = true;
+    if (requests_bytes() > MOST_BYTES)
+        call->poll_key = 0;
 }
 
 /* An array of counts, whose width differs between a routine and its large-count form. */

@@ -79,6 +79,9 @@ void receive_after(struct call *call, struct message_arguments *a, int result)
     struct object comm = accepted_comm(a->on, a->comm);
     if (a->request) {
         struct transfer posted = message(TRANSFER_RECEIVE, comm, a->peer, a->tag);
+        if (posted.kind)
+            posted.received =
+                datatype_most_bytes(call->thread, a->count, a->type, call->enter_ticks);
         record_transfer(call, &posted, a->request, a->persistent);
     } else {
         struct transfer receive = arrived(comm, a->peer, a->status);
@@ -112,8 +115,11 @@ void exchange_before(struct call *call, struct exchange_arguments *a)
 }
 
 static void start_exchange(struct call *call, const struct exchange_arguments *a,
-                           struct transfer *send, const struct transfer *receive)
+                           struct transfer *send, struct transfer *receive)
 {
+    if (receive->kind)
+        receive->received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
+                                        : bytes_of(call, a->count, a->type);
     uint64_t send_id = transfer_start(call, send, requests_next_id());
     struct request *made = requests_make(call->thread, receive);
     if (!made)
@@ -121,9 +127,6 @@ static void start_exchange(struct call *call, const struct exchange_arguments *a
     made->address = a->request;
     made->send_id = send_id;
     made->as_posted = true; /* MPICH leaves this request's status empty */
-    if (receive->kind)
-        made->transfer.received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
-                                              : bytes_of(call, a->count, a->type);
     made->id = transfer_start(call, &made->transfer, made->serial);
     requests_add(HANDLE_REQUEST, (uintptr_t)*a->request, made);
 }
@@ -151,14 +154,21 @@ void probe_before(struct call *call, struct message_arguments *a)
 {
     a->on = known_comm(call, a->comm);
     a->status = status_to_fill(call, a->status);
-    await(call, 0, TRANSFER_RECEIVE, a->on, a->peer, a->tag);
+    if (!call->poll)
+        await(call, 0, TRANSFER_RECEIVE, a->on, a->peer, a->tag);
+}
+
+bool probe_is_empty(const struct message_arguments *a, int result)
+{
+    return result == MPI_SUCCESS && a->flag && !*a->flag;
 }
 
 void probe_done(struct call *call, struct message_arguments *a)
 {
-    call->empty_poll = a->flag && !*a->flag;
-    if (call->empty_poll)
+    if (probe_is_empty(a, MPI_SUCCESS)) {
+        note_empty_poll(call);
         return;
+    }
     struct transfer found = arrived(accepted_comm(a->on, a->comm), a->peer, a->status);
     if (!found.kind)
         return;

@@ -45,6 +45,7 @@ void exchange_before(struct call *call, struct exchange_arguments *arguments);
 void exchange_after(struct call *call, struct exchange_arguments *arguments, int result);
 
 void probe_before(struct call *call, struct message_arguments *arguments);
+bool probe_is_empty(const struct message_arguments *arguments, int result);
 void probe_done(struct call *call, struct message_arguments *arguments);
 
 void matched_receive_before(struct call *call, struct message_arguments *arguments);

@@ -103,7 +103,7 @@ ALWAYS_INLINE uint32_t frame_at(struct thread *thread, const void *address)
 ALWAYS_INLINE uint64_t gap_until(struct thread *thread, uint64_t ticks)
 {
     if (RARELY(thread->polls.used || thread->depth))
-        call_settle(thread);
+        call_settle(thread, ticks);
     /* An event costs about as much as a usual call, and timing it would double that. */
     thread->cost.owed_ticks += calibrated_cost.usual_ticks;
     return stream_gap(&thread->stream, ticks);

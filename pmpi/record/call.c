@@ -26,13 +26,13 @@ ALWAYS_INLINE void push(struct call *call, struct thread *thread, unsigned depth
 }
 
 /* A call inside another: from a callback, unless the other was left by a jump. */
-static void enter_nested(struct thread *thread, struct stack_start start)
+static void enter_nested(struct thread *thread, struct stack_start start, uint64_t now)
 {
     while (thread->depth > 0 &&
            stack_has_left(&thread->callers.stacks, start, thread->calls[thread->depth - 1].stack))
         call_abandon_from(thread, thread->depth - 1);
     if (thread->depth > 0 && thread->keep == KEEP_EVENTS)
-        call_settle(thread);
+        call_settle(thread, now);
 }
 
 static struct caller find_caller(struct thread *thread, struct stack_start start, uint64_t now)
@@ -41,7 +41,7 @@ static struct caller find_caller(struct thread *thread, struct stack_start start
         thread_review(thread);
     struct caller caller = callers_resolve(thread, start);
     if (caller.keep != KEEP_NOTHING && thread->depth > 0)
-        enter_nested(thread, start);
+        enter_nested(thread, start, now);
     return caller;
 }
 
@@ -123,7 +123,41 @@ bool call_begin_if_usual(struct call *call, unsigned routine, const void *return
     if (RARELY(now >= PEEK(thread->review_ticks)))
         return false;
     push(call, thread, 0, routine, caller, now, frame);
+    call->poll_key = poll_key(routine, return_address);
     return true;
+}
+
+struct poll *call_untimed_poll(unsigned routine, const void *return_address)
+{
+    struct thread *thread = this_thread;
+    if (RARELY(!thread || thread->depth > 0))
+        return NULL;
+    return polls_untimed(&thread->polls, poll_key(routine, return_address));
+}
+
+void call_begin_untimed(struct call *call, unsigned routine, struct poll *poll, void *frame)
+{
+    push(call, this_thread, 0, routine, (struct caller){.site = poll->site, .keep = KEEP_EVENTS},
+         UNTIMED, frame);
+    call->poll = poll;
+}
+
+bool call_count_untimed(struct call *call)
+{
+    if (RARELY(call->open->opened))
+        return false;
+    SHARE(call->thread->depth, 0);
+    SHARE(call->poll->calls, call->poll->calls + 1);
+    return true;
+}
+
+void call_end_untimed(struct call *call)
+{
+    call_end(call);
+    call->enter_ticks = call->open->opened
+                            ? call->open->enter_ticks
+                            : polls_guess_entry(&call->thread->polls, call->leave_ticks);
+    SHARE(call->open->enter_ticks, call->enter_ticks);
 }
 
 HOT bool call_begin(struct call *call, unsigned routine, const void *return_address)
@@ -136,9 +170,15 @@ HOT bool call_begin(struct call *call, unsigned routine, const void *return_addr
     return true;
 }
 
-NOINLINE void call_settle(struct thread *thread)
+NOINLINE void call_settle(struct thread *thread, uint64_t next_ticks)
 {
-    polls_flush(&thread->polls, &thread->stream);
+    struct open_call *outermost = thread->calls;
+    if (thread->depth > 0 && outermost->pending) {
+        if (outermost->enter_ticks == UNTIMED)
+            SHARE(outermost->enter_ticks, polls_guess_entry(&thread->polls, next_ticks));
+        next_ticks = outermost->enter_ticks;
+    }
+    polls_flush(&thread->polls, &thread->stream, next_ticks);
     for (unsigned depth = 0; depth < thread->depth; depth++) {
         struct open_call *open = &thread->calls[depth];
         if (!open->pending)
@@ -160,7 +200,7 @@ NOINLINE void call_settle(struct thread *thread)
 void call_abandon_from(struct thread *thread, unsigned depth)
 {
     if (thread->depth > depth && thread->keep == KEEP_EVENTS)
-        call_settle(thread);
+        call_settle(thread, thread->cost.started_ticks ?: now_ticks());
     while (thread->depth > depth) {
         SHARE(thread->depth, thread->depth - 1);
         struct open_call *open = &thread->calls[thread->depth];
@@ -174,7 +214,7 @@ void call_abandon_from(struct thread *thread, unsigned depth)
 static NOINLINE void write_unusual(struct thread *thread, struct open_call *open, uint32_t site,
                                    uint64_t enter_ticks, uint64_t leave_ticks)
 {
-    polls_flush(&thread->polls, &thread->stream);
+    polls_flush(&thread->polls, &thread->stream, enter_ticks);
     if (open->opened)
         thread->cost.inside_ticks = thread->cost.owed_ticks;
     cost_write(thread);
@@ -209,15 +249,12 @@ static void finish_poll(struct call *call)
     struct thread *thread = call->thread;
     if (settings.merge_polls && !call->open->opened) {
         uint64_t cost_ticks = thread->cost.owed_ticks;
-        struct poll *poll =
-            polls_add(&thread->polls, &thread->stream,
-                      (struct poll){call->site, call->empty_poll, 1, call->enter_ticks,
-                                    call->leave_ticks - call->enter_ticks, 0});
-        if (RARELY(cost_ticks)) {
-            polls_charge(&thread->polls, poll, cost_ticks);
-            thread->cost.owed_ticks -= cost_ticks;
-            thread->cost.inside_ticks = 0;
-        }
+        thread->cost.owed_ticks = thread->cost.inside_ticks = 0;
+        polls_add(&thread->polls, &thread->stream,
+                  &(struct timed_poll){call->site, call->empty_poll,
+                                       call->empty_poll ? call->poll_key : 0, call->enter_ticks,
+                                       call->leave_ticks},
+                  cost_ticks);
         return;
     }
     struct stream *stream = call_details(call);

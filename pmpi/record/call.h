@@ -9,6 +9,9 @@
  *
  * A usual call costs a constant. Any other is timed, from its wrapper's start to call_enter and
  * from call_end to the end of call_finish, so a hook need not count its own time. See cost.h.
+ *
+ * A poll may begin with call_begin_untimed, which reads no clock. If it finds nothing,
+ * call_count_untimed is all that follows. Otherwise call_end_untimed takes the place of call_end.
  */
 #ifndef MPITRACE_RECORD_CALL_H
 #define MPITRACE_RECORD_CALL_H
@@ -33,6 +36,8 @@ struct call {
     uint64_t enter_ticks, leave_ticks;
     uint64_t bytes;      /* with KEEP_TOTALS */
     uint64_t cost_ticks; /* what the stopwatch showed at call_enter */
+    uint64_t poll_key;   /* of a usual call, unless its hook wants the next polls timed */
+    struct poll *poll;   /* of an untimed one */
     uint32_t site;
     uint16_t routine;
     uint8_t depth;
@@ -58,6 +63,15 @@ bool call_begin(struct call *call, unsigned routine, const void *return_address)
  * audit. False for any other, with nothing done. `frame` is an address in the wrapper's frame. */
 bool call_begin_if_usual(struct call *call, unsigned routine, const void *return_address,
                          void *frame);
+
+/* Where to count a poll that may go untimed. Null for any other. */
+struct poll *call_untimed_poll(unsigned routine, const void *return_address);
+void call_begin_untimed(struct call *call, unsigned routine, struct poll *poll, void *frame);
+
+/* False, with nothing done, if a callback has put the poll in the stream. */
+bool call_count_untimed(struct call *call);
+
+void call_end_untimed(struct call *call);
 
 /* Closes the calls from `depth` up, which a longjmp or an exception has left. */
 COLD void call_abandon_from(struct thread *thread, unsigned depth);
@@ -93,8 +107,9 @@ void call_finish(struct call *call);
 /* For the call that started the recorder: has it recorded like those that follow. */
 void call_adopt(struct call *call);
 
-/* Writes the thread's polls and opens its calls in progress, so that another item can follow. */
-void call_settle(struct thread *thread);
+/* Writes the thread's polls and opens its calls in progress, so that another item can follow.
+ * That one's time is `next_ticks` or later. */
+void call_settle(struct thread *thread, uint64_t next_ticks);
 
 /* Memory that lasts until the call finishes. Null if there is none. */
 void *call_scratch(struct call *call, size_t bytes);

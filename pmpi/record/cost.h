@@ -13,6 +13,8 @@
 
 struct thread;
 
+enum { CALIBRATED_CALLS = 128 };
+
 /* Per call. All are 0 until MPI_Init has measured them. */
 struct calibrated_cost {
     uint64_t usual_ticks;   /* all that a usual call costs, */
@@ -20,6 +22,9 @@ struct calibrated_cost {
     uint64_t timed_ticks;   /* what the stopwatch shows for the same call, */
     uint64_t unseen_ticks;  /* and what it misses */
     uint64_t fortran_ticks; /* a Fortran entry point, which is shorter than a clock reading */
+    struct { /* per CALIBRATED_CALLS empty polls, since one may be just a few ticks */
+        uint64_t timed_ticks, inside_ticks, untimed_ticks;
+    } polls;
 };
 
 extern HIDDEN struct calibrated_cost calibrated_cost;

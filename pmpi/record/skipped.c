@@ -67,7 +67,8 @@ static void record(struct thread *thread, struct hidden *hidden)
     if (hidden->count <= 0)
         return;
     const struct transfer *channel = &hidden->channel;
-    polls_flush(&thread->polls, &thread->stream);
+    /* The call that has just ended may be yet to be written. */
+    polls_flush(&thread->polls, &thread->stream, thread->calls[thread->depth].enter_ticks);
     STREAM_ITEM(&thread->stream, ITEM_SKIPPED, channel->kind, channel->object,
                 (uint32_t)channel->peer, (uint32_t)channel->tag, channel->lane,
                 (uint64_t)hidden->count);

@@ -8,6 +8,9 @@
 #include "pmpi/base/shared.h"
 #include "pmpi/record/pool.h"
 
+#include <endian.h>
+#include <string.h>
+
 enum { ITEM_MAX_BYTES = (1 + JOURNAL_MAX_FIELDS) * JOURNAL_MAX_NUMBER_BYTES };
 
 struct stream {
@@ -36,13 +39,34 @@ ALWAYS_INLINE void stream_reserve(struct stream *stream)
         stream_next_block(stream);
 }
 
+/* Most are, and then no branch is taken. */
+ALWAYS_INLINE uint8_t *put_small_number(uint8_t *at, uint64_t number)
+{
+    if (RARELY(number >= 0x80))
+        return journal_put_number(at, number);
+    *at = (uint8_t)number;
+    return at + 1;
+}
+
+/* Lengths of calls fall on both sides of one byte's limit, so a branch would often be mispredicted.
+ */
+ALWAYS_INLINE uint8_t *put_ticks(uint8_t *at, uint64_t ticks)
+{
+    if (RARELY(ticks >= 0x4000))
+        return journal_put_number(at, ticks);
+    uint64_t is_long = (ticks + 0x3f80) >> 14;
+    uint16_t bytes = htole16((uint16_t)(ticks + (ticks & 0x3f80) + (is_long << 7)));
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 1 + is_long;
+}
+
 ALWAYS_INLINE void stream_numbers(struct stream *stream, const uint64_t *numbers, unsigned count)
 {
     stream_reserve(stream);
     uint8_t *at = stream->cursor;
 #pragma GCC unroll 8
     for (unsigned i = 0; i < count; i++)
-        at = journal_put_number(at, numbers[i]);
+        at = put_small_number(at, numbers[i]);
     stream->cursor = at;
 }
 
@@ -77,9 +101,8 @@ ALWAYS_INLINE void stream_call(struct stream *stream, uint32_t site, uint64_t en
     uint64_t enter = enter_ticks > previous ? enter_ticks : previous;
     uint64_t leave = leave_ticks > enter ? leave_ticks : enter;
     stream->clock_ticks = leave;
-    uint8_t *at = journal_put_number(stream->cursor, ITEM_CALL + (uint64_t)site);
-    at = journal_put_number(at, enter - previous);
-    stream->cursor = journal_put_number(at, leave - enter);
+    uint8_t *at = put_small_number(stream->cursor, ITEM_CALL + (uint64_t)site);
+    stream->cursor = put_ticks(put_ticks(at, enter - previous), leave - enter);
 }
 
 /* The release pairs with the drainer's acquire, which then finds the items whole. */

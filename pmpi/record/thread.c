@@ -88,7 +88,7 @@ static uint64_t apply_selection(struct thread *thread, uint64_t now)
         thread->hiding = hiding;
         callers_forget(&thread->callers);
         if (thread->keep == KEEP_EVENTS) {
-            call_settle(thread);
+            call_settle(thread, now);
             uint64_t gap = stream_gap(&thread->stream, now);
             STREAM_ITEM(&thread->stream, ITEM_RECORDING, !hiding, gap);
             stream_publish(&thread->stream);
@@ -131,8 +131,10 @@ void threads_request_review(void)
 {
     __atomic_add_fetch(&requested_reviews, 1, __ATOMIC_SEQ_CST);
     pthread_mutex_lock(&lock);
-    for (struct thread *thread = first_thread; thread; thread = thread->next)
+    for (struct thread *thread = first_thread; thread; thread = thread->next) {
         __atomic_store_n(&thread->review_ticks, 0, __ATOMIC_SEQ_CST);
+        polls_time_next(&thread->polls);
+    }
     pthread_mutex_unlock(&lock);
 }
 
@@ -187,7 +189,7 @@ static void thread_exit(void *exiting)
         return;
     if (thread->keep == KEEP_EVENTS) {
         call_abandon_from(thread, 0);
-        call_settle(thread);
+        call_settle(thread, now_ticks());
     }
     NOTIFY_DATA_SOURCES(thread_end, thread);
     totals_retire(thread);

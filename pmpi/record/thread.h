@@ -25,15 +25,22 @@ enum keep {
 
 enum { MAX_CALL_DEPTH = 16, MAX_AWAITED = 64 };
 
+/* A call that is given more is no usual one, and times itself. */
+enum { MAX_USUAL_REQUESTS = 4 };
+
+/* In place of the time at which a poll began. */
+enum { UNTIMED = 0 };
+
 /* A call in progress. There are several when MPI runs a callback that calls MPI. */
 struct open_call {
     uint64_t enter_ticks;
     uint32_t site;
-    bool pending;      /* to be recorded, and not yet in the stream */
-    bool opened;       /* its ITEM_OPEN is in the stream */
-    const void *stack; /* in its wrapper's frame */
-    MPI_Status status; /* for an application that ignores it */
-    void *scratch;     /* for copies of requests and statuses */
+    bool pending;                            /* to be recorded, and not yet in the stream */
+    bool opened;                             /* its ITEM_OPEN is in the stream */
+    const void *stack;                       /* in its wrapper's frame */
+    MPI_Request given[MAX_USUAL_REQUESTS];   /* as they were before the call */
+    MPI_Status statuses[MAX_USUAL_REQUESTS]; /* for an application that ignores them */
+    void *scratch;                           /* in place of these two, for more requests */
     size_t scratch_bytes;
 };
 

@@ -11,8 +11,8 @@ void transfer_await(const struct call *call, unsigned index, const struct transf
         SHARE(awaited->site, call->site);
     }
     uint32_t count = index ? awaited->count : 0;
-    if (!transfer->kind || transfer->kind > TRANSFER_COLLECTIVE || transfer->outside ||
-        count == MAX_AWAITED)
+    if (RARELY(!transfer->kind || transfer->kind > TRANSFER_COLLECTIVE || transfer->outside ||
+               count == MAX_AWAITED))
         return;
     SHARE(awaited->channels[count].operation, transfer->kind);
     SHARE(awaited->channels[count].comm, transfer->object);
@@ -160,7 +160,7 @@ static struct stream *stream_for_end(struct call *call)
 {
     if (RARELY(call->keep != KEEP_EVENTS) && !call->written) {
         struct stream *stream = &call->thread->stream;
-        call_settle(call->thread);
+        call_settle(call->thread, call->enter_ticks);
         uint64_t gap = stream_gap(stream, call->leave_ticks);
         STREAM_ITEM(stream, ITEM_HIDDEN, gap);
         call->written = true;

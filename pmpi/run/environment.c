@@ -25,7 +25,7 @@ static int after_init(bool begun, struct call *call, uint64_t start_ns, int resu
         call_adopt(call);
     /* However soon the process dies, there is then a trace to recover. */
     if (begun && call->keep == KEEP_EVENTS) {
-        call_settle(call->thread);
+        call_settle(call->thread, now_ticks());
         drain_all(false);
     }
     finish_if(begun, call);

@@ -47,7 +47,7 @@ static void finish_finalize_call(void)
         finalize_call = NULL;
     }
     if (thread && thread->keep == KEEP_EVENTS)
-        call_settle(thread);
+        call_settle(thread, now_ticks());
 }
 
 static void close_journal(void)

@@ -123,7 +123,7 @@ static void mark(void (*action)(struct thread *, struct text), const char *name,
     if (thread && now_ticks() >= PEEK(thread->review_ticks))
         thread_review(thread);
     if (thread && thread->keep == KEEP_EVENTS)
-        call_settle(thread);
+        call_settle(thread, now_ticks());
     if (thread && (thread->keep == KEEP_EVENTS || thread->keep == KEEP_EARLY))
         action(thread, trimmed(name, length));
 }

@@ -77,13 +77,28 @@ static NOINLINE uint64_t size_at_entry(struct cached_datatype *cached, MPI_Datat
     return size;
 }
 
+static inline struct cached_datatype *cached_datatype(const struct thread *thread,
+                                                      MPI_Datatype type)
+{
+    struct cached_datatype *cache = thread_state(thread, &datatypes_source);
+    return &cache[handle_hash((uintptr_t)type, DATATYPE_CACHE_BITS)];
+}
+
+uint64_t datatype_most_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
+                             uint64_t enter_ticks)
+{
+    const struct cached_datatype *cached = cached_datatype(thread, type);
+    if (RARELY(cached->handle == (uintptr_t)type && cached->size < 0))
+        return UINT32_MAX;
+    return datatype_bytes(thread, count, type, enter_ticks);
+}
+
 uint64_t datatype_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
                         uint64_t enter_ticks)
 {
     if (count <= 0)
         return 0;
-    struct cached_datatype *cached = thread_state(thread, &datatypes_source);
-    cached += handle_hash((uintptr_t)type, DATATYPE_CACHE_BITS);
+    struct cached_datatype *cached = cached_datatype(thread, type);
     if (cached->handle == (uintptr_t)type && cached->size >= 0)
         return (uint64_t)count * (uint64_t)cached->size;
     return (uint64_t)count * size_at_entry(cached, type, enter_ticks);

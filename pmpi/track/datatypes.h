@@ -15,6 +15,10 @@ void datatype_note_freed(MPI_Datatype type);
 uint64_t datatype_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
                         uint64_t enter_ticks);
 
+/* The same for a predefined type. Another, which would have to be asked, gives UINT32_MAX. */
+uint64_t datatype_most_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
+                             uint64_t enter_ticks);
+
 uint64_t status_bytes(const MPI_Status *status);
 
 #endif

@@ -21,7 +21,7 @@ enum { MAX_SPARES = 4096 };
 enum { SHARD_BITS = 4, SLOT_BITS = 8 };
 
 static struct {
-    uint64_t last_id;
+    uint64_t last_id, bytes;
     /* Below MPI_THREAD_MULTIPLE, a request that has the slot of its handle to itself stays there,
      * where it is quicker to find. A second one sends both to their queues. */
     struct request_slot {
@@ -57,6 +57,19 @@ uint64_t requests_newest(void)
     return __atomic_load_n(&in_flight.last_id, __ATOMIC_SEQ_CST);
 }
 
+uint64_t requests_bytes(void)
+{
+    return PEEK(in_flight.bytes);
+}
+
+static inline void add_bytes(uint64_t change)
+{
+    if (process.multiple)
+        __atomic_add_fetch(&in_flight.bytes, change, __ATOMIC_RELAXED);
+    else
+        in_flight.bytes += change;
+}
+
 static inline struct request_shard *shard_of(uintptr_t handle)
 {
     return &in_flight.shards[handle_hash(handle, SHARD_BITS)];
@@ -87,6 +100,9 @@ struct request *requests_make(struct thread *thread, const struct transfer *tran
         return NULL;
     }
     request->serial = requests_next_id();
+    request->bytes =
+        transfer->kind == TRANSFER_IO ? UINT32_MAX : transfer->sent + transfer->received;
+    add_bytes(request->bytes);
     request->address = NULL;
     request->id = request->send_id = 0;
     request->active = true;
@@ -109,6 +125,7 @@ struct request *requests_make(struct thread *thread, const struct transfer *tran
 void requests_recycle(struct thread *thread, struct request *request)
 {
     struct spare_requests *spares = thread_state(thread, &requests_source);
+    add_bytes(-request->bytes);
     if (RARELY(spares->count == MAX_SPARES)) {
         free(request);
         return;

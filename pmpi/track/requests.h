@@ -17,6 +17,7 @@ struct request {
     uint64_t serial;
     const void *address; /* where the application keeps the handle */
     struct transfer transfer;
+    uint64_t bytes;                  /* its part of requests_bytes */
     uint64_t id;                     /* in the trace, or 0 */
     uint64_t send_id;                /* of MPI_Isendrecv's other half */
     int32_t posted_peer, posted_tag; /* of a persistent one, whose transfer each end overwrites */
@@ -34,6 +35,9 @@ struct handle {
 
 uint64_t requests_next_id(void);
 uint64_t requests_newest(void);
+
+/* The most that the requests which exist, active or not, can give MPI to move. */
+uint64_t requests_bytes(void);
 
 /* Requests are filled in and read where they lie: copying one stalls the CPU for as long as the
  * rest of a wrapper takes. This one is active, and has a new serial. Null if memory is short. */

@@ -7,9 +7,10 @@ import pytest
 ROUNDS = 2000
 # In the order of counted.c: the calls in a round, and the instructions that tracing may add to
 # each, in any library. They are GCC 12's counts at -O2 on x86-64, and a tenth more.
-KERNELS = {"null": (1, 165), "pingpong": (2, 275), "halo": (3, 425), "allreduce": (1, 245),
-           "empty poll": (1, 200), "nested": (2, 560), "long array": (2, 3750)}
+KERNELS = {"null": (1, 155), "pingpong": (2, 265), "halo": (3, 420), "allreduce": (1, 230),
+           "timed poll": (1, 360), "nested": (2, 560), "long array": (2, 3750)}
 DEEP = 780  # of `null` with MPITRACE_STACK_DEPTH=16
+QUICK_POLL = 150  # the mean over a run of polls, few of which are timed
 
 
 def instructions(job, program, name, **options):
@@ -34,4 +35,8 @@ def test_instructions_per_call(job, programs):
     counts = {name: traced[name] - untraced[name] for name in KERNELS}
     assert all(50 < counts[name] <= most for name, (_, most) in KERNELS.items()), counts
     deep = instructions(job, program, "deep", CONVERT="later", STACK_DEPTH=16, DIR="stacks")
+    # Valgrind makes polls so slow that each is timed, unless the clock is a staged one.
+    staged = instructions(job, program, "staged", CONVERT="later", DIR="polls", CLOCK="monotonic",
+                          shims=["preload/staged_polls.c"])
+    assert 20 < staged["timed poll"] - untraced["timed poll"] <= QUICK_POLL
     assert counts["null"] < deep["null"] - untraced["null"] <= DEEP
