@@ -78,13 +78,16 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1 hwloc < 3], [],
   [MPITRACE_MISSING([hwloc 2 (2.1 or later)], [libhwloc-dev], [hwloc-devel])])
 AC_DEFINE_UNQUOTED([HWLOC_LIBRARY], ["`$PKG_CONFIG --variable=libdir hwloc`/libhwloc.so.15"],
   [The path of hwloc's shared library.])
-dnl A shared library outside the loader's folders must be found without LD_LIBRARY_PATH.
-m4_foreach_w([library], [OTF2 ZLIB LIBDW JANSSON HWLOC], [
-for flag in $library[]_LIBS; do
-  AS_CASE([$flag], [-L/*],
-    [AS_IF([ls "${flag@%:@-L}"/lib*.so* >/dev/null 2>&1],
-       [library[]_LIBS="$library[]_LIBS -R${flag@%:@-L}"])])
-done])
+dnl A shared library outside the loader's folders must be found without LD_LIBRARY_PATH. Only the
+dnl analyzer searches hwloc's folder, since what lies beside hwloc must stay out of the application.
+run_paths() {
+  for flag in $[1]; do
+    AS_CASE([$flag], [-L/*],
+      [ls "${flag@%:@-L}"/lib*.so* >/dev/null 2>&1 && printf ' %s' "-Wl,-rpath,${flag@%:@-L}"])
+  done
+}
+LDFLAGS=$LDFLAGS`run_paths "$OTF2_LIBS $ZLIB_LIBS $LIBDW_LIBS $JANSSON_LIBS"`
+HWLOC_LIBS=$HWLOC_LIBS`run_paths "$HWLOC_LIBS"`
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [have_cmocka=no
    AC_MSG_WARN([cmocka not found, so the unit tests will be skipped: install libcmocka-dev])])
