@@ -13,7 +13,19 @@ loaded=$supplied/loaded # what must still be there at run time
 # ---- What is there
 
 has_automake() { [[ $(automake --version) =~ \ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 15)); }
-has_python() { "${PYTHON:-python3}" -c 'import sys; sys.exit(sys.version_info < (3, 8))'; }
+
+# RHEL 8's python3 is too old, and its newer ones go by their versions.
+find_python() {
+    local python candidates=(python3 python3.{14..8})
+    [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
+    for python in "${candidates[@]}"; do
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 8))' 2>/dev/null; then
+            command -v "$python"
+            return
+        fi
+    done
+    return 1
+}
 
 is_present() {
     case $1 in
@@ -21,7 +33,7 @@ is_present() {
     automake) has_automake ;;
     libtool) have libtoolize ;;
     pkgconf) have pkg-config ;;
-    python) has_python ;;
+    python) find_python ;;
     curl) have curl || have wget ;;
     otf2) pkg-config --exists 'otf2 >= 3.0' ;;
     zlib) pkg-config --exists 'zlib' ;;
@@ -161,7 +173,7 @@ download() {
     fi || {
         rm -f "$file.part"
         die "could not download $1. Run ./bootstrap fetch on a machine with internet, bring its" \
-            "build/sources here, or set SOURCES to a folder that holds a tarball of $1"
+            "build/sources here, or set SOURCES to a tarball whose name begins with $1"
     }
     verify "$1" "$file.part" || { rm "$file.part" && exit 1; }
     mv "$file.part" "$file"
@@ -315,9 +327,9 @@ need_autotools() {
 }
 
 need_libraries() {
-    [[ -z ${PYTHON:-} ]] || has_python || die "PYTHON=$PYTHON is not Python 3.8 or later"
+    [[ -z ${PYTHON:-} ]] || is_present python || die "PYTHON=$PYTHON is not Python 3.8 or later"
     need pkgconf otf2 zlib elfutils jansson hwloc python
-    PYTHON=$(command -v "${PYTHON:-python3}")
+    PYTHON=$(find_python)
     export PYTHON
 }
 

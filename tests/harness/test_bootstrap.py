@@ -158,6 +158,14 @@ def test_conda_gives_only_what_is_missing_and_no_shared_library(machine, conda):
     assert not list((machine.checkout / "build/prerequisites/lib").glob("*.so*"))
 
 
+def test_a_newer_python_beside_an_old_one_is_taken(machine):
+    machine.program("bin/python3", "exit 1")
+    machine.program("bin/python3.11", "")
+    machine.program("checkout/configure", 'echo "$PYTHON" >"$HOME/configured"')
+    machine.run("demo", SOURCES="served")
+    assert (machine.folder / "configured").read_text() == f"{machine.folder}/bin/python3.11\n"
+
+
 def test_a_tool_that_cannot_be_got_is_named(machine):
     machine.program("bin/conda", "exit 1")
     (machine.folder / "bin/make").unlink()
@@ -167,6 +175,7 @@ def test_a_tool_that_cannot_be_got_is_named(machine):
 @pytest.mark.parametrize("arguments, variables, message", [
     (["demo"], {"SOURCES": "nowhere"}, "nowhere, which does not exist"),
     (["demo"], {"MPICC": "mpicc.other"}, "wrapper mpicc.other is missing"),
+    (["demo"], {"PYTHON": "python2"}, "PYTHON=python2 is not"),
     (["install"], {}, "install takes one folder"),
     (["install", "configure/below"], {}, "cannot write to"),
     (["install", "my tools"], {"SOURCES": "served"}, "a space in its path")])
