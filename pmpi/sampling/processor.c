@@ -86,8 +86,6 @@ uintptr_t without_signature(uintptr_t return_address)
 
 #else
 
-#if defined(__x86_64__)
-
 struct registers registers_of_context(const void *context)
 {
     const greg_t *saved = ((const ucontext_t *)context)->uc_mcontext.gregs;
@@ -136,34 +134,6 @@ bool find_frame_pointer(struct memory_reader *stack, struct memory_reader *code,
     }
     return false;
 }
-
-#else
-
-/* Without an instruction's address, the walk ends before it begins. */
-struct registers registers_of_context(const void *context)
-{
-    (void)context;
-    return (struct registers){0};
-}
-
-struct registers registers_of_perf(const uint64_t words[PERF_REGISTER_COUNT])
-{
-    return registers_of_context(words);
-}
-
-bool registers_of_signal_frame(struct memory_reader *stack, struct registers *registers)
-{
-    return find_frame_pointer(stack, stack, registers);
-}
-
-bool find_frame_pointer(struct memory_reader *stack, struct memory_reader *code,
-                        struct registers *registers)
-{
-    (void)stack, (void)code, (void)registers;
-    return false;
-}
-
-#endif
 
 struct frame_rule rule_of_bare_code(struct memory_reader *code, const struct registers *registers)
 {

@@ -1,6 +1,5 @@
 /* Walks a stack, or a copy of one, through code without frame pointers. It takes no lock, allocates
- * nothing and cannot fault, so a signal handler may call it. Other processors than x86-64 and
- * aarch64 get no stacks. */
+ * nothing and cannot fault, so a signal handler may call it. */
 #ifndef MPITRACE_SAMPLING_UNWIND_H
 #define MPITRACE_SAMPLING_UNWIND_H
 

@@ -55,8 +55,6 @@ class SampledJob(Job):
 
 @pytest.fixture(scope="session")
 def sampled_programs(build):
-    if build.settings["processor"] not in ("x86_64", "aarch64"):
-        pytest.skip("stacks are walked only on x86-64 and aarch64")
     return Programs(build)
 
 
