@@ -202,8 +202,8 @@ compile() {
         make install COMPILEALL_OPTS=-r0
         ;;
     otf2)
-        make_install "${folders[@]}" "${static[@]}" CC="$CC" CFLAGS="$CFLAGS" PYTHON=: \
-            PYTHON_FOR_GENERATOR=: SPHINX=: --without-sionlib
+        make_install "${folders[@]}" "${static[@]}" CC="$CC" CXX="${CXX:-c++}" CFLAGS="$CFLAGS" \
+            PYTHON=: PYTHON_FOR_GENERATOR=: SPHINX=: --without-sionlib
         adopt_static "$stage" otf2 libotf2.a include/otf2
         ;;
     zlib)

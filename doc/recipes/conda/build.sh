@@ -3,8 +3,8 @@ set -euo pipefail
 
 cd "$SRC_DIR/otf2"
 ./configure --prefix="$SRC_DIR/static" --libdir="$SRC_DIR/static/lib" --disable-shared \
-    --enable-static --without-sionlib CC="$CC" CFLAGS="$CFLAGS -std=gnu11 -fPIC" PYTHON=: \
-    PYTHON_FOR_GENERATOR=: SPHINX=:
+    --enable-static --without-sionlib CC="$CC" CXX="$CXX" CFLAGS="$CFLAGS -std=gnu11 -fPIC" \
+    PYTHON=: PYTHON_FOR_GENERATOR=: SPHINX=:
 make -j"$CPU_COUNT"
 make install
 

@@ -25,6 +25,7 @@ build:
 requirements:
   build:
     - ${{ compiler('c') }}
+    - ${{ compiler('cxx') }} # for OTF2's tools, which are not packaged
     - ${{ compiler('fortran') }}
     - ${{ stdlib('c') }}
     - autoconf
@@ -44,6 +45,7 @@ requirements:
     - zlib
   ignore_run_exports:
     from_package:
+      - ${{ compiler('cxx') }}
       - ${{ compiler('fortran') }}
       - libxml2-devel
       - liblzma-devel

@@ -1,5 +1,6 @@
 mpi: [openmpi, mpich]
 c_compiler: [gcc]
+cxx_compiler: [gxx]
 fortran_compiler: [gfortran]
 c_stdlib: [sysroot]
 c_stdlib_version: ["2.28"]
