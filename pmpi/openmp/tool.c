@@ -1,5 +1,6 @@
 /* The library as a tool of the OpenMP runtime (OMPT), which finds ompt_start_tool by name. */
 #include "pmpi/openmp/constructs.h"
+#include "pmpi/run/shutdown.h"
 
 #include "pmpi/core/settings.h"
 #include "pmpi/front/interface.h"
@@ -8,6 +9,8 @@
 #include <dlfcn.h>
 #include <omp-tools.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The runtime fixes the callbacks' parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -131,12 +134,28 @@ static void on_mutex_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void
                          address);
 }
 
+static pid_t exiting_thread;
+
+static void note_exit(void)
+{
+    SHARE(exiting_thread, (pid_t)syscall(SYS_gettid));
+}
+
+/* The runtime's destructor runs before ours. It reports the thread that exits, and then ends the
+ * workers, with all that the kernel knew of them. */
+static void on_thread_end(ompt_data_t *thread)
+{
+    if (PEEK(exiting_thread) == syscall(SYS_gettid))
+        shutdown_stop_sources();
+}
+
 static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *data)
 {
     static const struct {
         ompt_callbacks_t event;
         ompt_callback_t callback;
-    } callbacks[] = {{ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin},
+    } callbacks[] = {{ompt_callback_thread_end, (ompt_callback_t)on_thread_end},
+                     {ompt_callback_parallel_begin, (ompt_callback_t)on_parallel_begin},
                      {ompt_callback_parallel_end, (ompt_callback_t)on_parallel_end},
                      {ompt_callback_implicit_task, (ompt_callback_t)on_implicit_task},
                      {ompt_callback_work, (ompt_callback_t)on_work},
@@ -150,6 +169,7 @@ static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *d
     module_at((uintptr_t)look_up, &openmp_runtime);
     for (size_t i = 0; i < COUNT_OF(callbacks); i++)
         set(callbacks[i].event, callbacks[i].callback);
+    atexit(note_exit);
     return 1;
 }
 

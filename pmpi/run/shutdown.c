@@ -223,6 +223,12 @@ void shutdown_abruptly(enum ending ending, int detail)
     }
 }
 
+void shutdown_stop_sources(void)
+{
+    PRESERVE_APP_STATE(BLOCK_WRITE_SIGNALS);
+    stop_data_sources();
+}
+
 void shutdown_alone(void)
 {
     stop_data_sources();

@@ -47,4 +47,7 @@ void say_abrupt_ending(enum ending ending, int detail);
 /* As the process exits. */
 void shutdown_process(void);
 
+/* Its first step, for a process that is exiting and about to lose its threads. */
+void shutdown_stop_sources(void);
+
 #endif
