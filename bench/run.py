@@ -14,6 +14,7 @@ import front
 import functions
 import openmp
 import own_cost
+import pages
 import sampling
 import what_if
 from harness import Bench
@@ -26,7 +27,8 @@ PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
          "scaling": footprint.run_scaling, "memory": footprint.run_memory, "openmp": openmp.run,
          "analyzer": analyzer_speed.run, "growth": analyzer_speed.run_growth,
          "limits": analyzer_speed.run_limits, "what-if": what_if.run,
-         "what-if-speed": what_if.run_speed, "front": front.run}
+         "what-if-speed": what_if.run_speed, "front": front.run,
+         "page": pages.run, "perfetto": pages.run_perfetto}
 
 
 def main() -> None:
