@@ -90,7 +90,7 @@ dist_man_MANS += doc/mpitrace-stats.1
 
 # The page's own files are compiled in, as lists of bytes.
 html_dir = analyzer/report/html
-timeline_scripts = unpack shares leaders axes layout paint-bars paint-marks paint tips notes overview \
+timeline_scripts = unpack shares leaders axes layout raster paint-bars paint-marks paint tips notes overview \
     viewer input controls findings predictions main
 page_scripts = $(html_dir)/page/common.js $(html_dir)/page/address.js \
     $(html_dir)/page/tables.js $(html_dir)/page/charts.js \

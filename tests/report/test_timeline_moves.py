@@ -4,7 +4,7 @@ import random
 import pytest
 
 from report.story import MS, SYNC_FLUSH, Story, steps
-from report.timeline import LANES, OVERVIEW, Timeline
+from report.timeline import LANES, OVERVIEW, Timeline, sampled_steps
 
 pytestmark = pytest.mark.lengthy
 
@@ -124,3 +124,17 @@ def test_going_to_a_rank_and_a_time_and_zooming_the_rows(browse, trace):
     page.drag(timeline.point(0.75, 300), timeline.point(0.25, 300 - 64))
     assert timeline.address()["rows"] == "34-57"
     assert timeline.span_s()[0] == pytest.approx(sum(before) / 2, abs=5e-6)
+
+
+def test_a_panned_picture_is_the_one_that_a_fresh_page_draws(browse, trace):
+    """A drag moves by whole pixels, so the two must be equal."""
+    page = browse(trace(sampled_steps()))
+    timeline = Timeline(page)
+    timeline.show(0.1, 0.3)
+    left, y = map(round, timeline.point(0.5, 30))
+    page.drag((left, y), (left + 300, y))
+    page.drag((left, y), (left - 100, y))
+    panned = [timeline.colours(0, y, timeline.width) for y in (14, 50, 74, 133)]
+    assert timeline.span_s()[0] == pytest.approx(0.1 - 0.2 * 200 / timeline.width)
+    page.reload()
+    assert [timeline.colours(0, y, timeline.width) for y in (14, 50, 74, 133)] == panned

@@ -118,9 +118,11 @@ def start_browser(name: str, folder: Path) -> Iterator[Browser]:
     profile.mkdir(parents=True)
     command, capabilities = {"chromium": chromium, "firefox": firefox}[name](profile)
     with log.open("wb") as output:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+        # The browser must not outlive tests that are killed.
+        process = subprocess.Popen(["setpriv", "--pdeathsig", "KILL", *command],
+                                   stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                                    env={"PATH": os.environ["PATH"], "HOME": str(folder)},
-                                   start_new_session=True)
+                                   preexec_fn=os.setpgrp)
     try:
         socket = websocket.create_connection(
             f"ws://127.0.0.1:{announced_port(process, log)}/session", TIMEOUT_S,

@@ -30,8 +30,8 @@ static void deflate_part(void *context, unsigned worker, uint32_t index)
 {
     (void)worker;
     struct batch *batch = context;
-    struct slice slice = slice_of_work(batch->gzip->length, index, PARTS);
-    z_stream stream = {.next_in = (Bytef *)batch->gzip->text + slice.first,
+    struct slice slice = slice_of_work(batch->gzip->earlier.length, index, PARTS);
+    z_stream stream = {.next_in = (Bytef *)batch->gzip->earlier.bytes + slice.first,
                        .avail_in = (uInt)(slice.end - slice.first)};
     if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory();
@@ -44,20 +44,41 @@ static void deflate_part(void *context, unsigned worker, uint32_t index)
     deflateEnd(&stream);
 }
 
-static void flush(struct gzip *gzip)
+static void *compress_earlier(void *context)
 {
+    struct gzip *gzip = context;
     struct batch batch = {.gzip = gzip};
     if (!gzip->error)
         workers_run(gzip->workers, 0, PARTS, deflate_part, &batch);
     for (unsigned i = 0; i < PARTS; i++) {
-        struct slice slice = slice_of_work(gzip->length, i, PARTS);
+        struct slice slice = slice_of_work(gzip->earlier.length, i, PARTS);
         put(gzip, batch.parts[i].deflated, batch.parts[i].bytes);
         gzip->checksum = crc32_combine(gzip->checksum, batch.parts[i].checksum,
                                        (z_off_t)(slice.end - slice.first));
         free(batch.parts[i].deflated);
     }
-    gzip->total_bytes += gzip->length;
-    gzip->length = 0;
+    gzip->total_bytes += gzip->earlier.length;
+    gzip->earlier.length = 0;
+    return NULL;
+}
+
+static void await_compressor(struct gzip *gzip)
+{
+    if (gzip->has_compressor)
+        pthread_join(gzip->compressor, NULL);
+    gzip->has_compressor = false;
+}
+
+static void flush(struct gzip *gzip)
+{
+    await_compressor(gzip);
+    struct gzip_text emptied = gzip->earlier;
+    gzip->earlier = gzip->text;
+    gzip->text = emptied;
+    gzip->has_compressor =
+        gzip->workers > 1 && pthread_create(&gzip->compressor, NULL, compress_earlier, gzip) == 0;
+    if (!gzip->has_compressor)
+        compress_earlier(gzip);
 }
 
 void gzip_open(struct gzip *gzip, const char *path, unsigned workers)
@@ -71,18 +92,20 @@ void gzip_open(struct gzip *gzip, const char *path, unsigned workers)
 
 void gzip_make_room(struct gzip *gzip, size_t bytes)
 {
-    if (gzip->length)
+    if (gzip->text.length)
         flush(gzip);
-    if (gzip->capacity < bytes) {
-        gzip->capacity = bytes + (size_t)PARTS * PART_BYTES;
-        gzip->text = reallocate(gzip->text, gzip->capacity, 1);
+    if (gzip->text.capacity < bytes) {
+        gzip->text.capacity = bytes + (size_t)PARTS * PART_BYTES;
+        gzip->text.bytes = reallocate(gzip->text.bytes, gzip->text.capacity, 1);
     }
 }
 
 bool gzip_close(struct gzip *gzip)
 {
     flush(gzip);
-    free(gzip->text);
+    await_compressor(gzip);
+    free(gzip->text.bytes);
+    free(gzip->earlier.bytes);
     /* An empty last block, the checksum and the length. */
     unsigned char trailer[10] = {3, 0};
     for (int i = 0; i < 4; i++) {

@@ -25,25 +25,25 @@ function lanesAtAGlance({lanes}) {
   return callers.length ? callers : lanes;
 }
 
-/** @type {(sheet: Sheet, axis: number, columns: number) => Float32Array[]} */
-function meanShares(sheet, axis, columns) {
+/** @type {(sheet: Sheet, axis: number, steps: number, columns: number) => Shares} */
+function meanShares(sheet, axis, steps, columns) {
   const lanes = lanesAtAGlance(sheet),
     threads = lanes.reduce((sum, lane) => sum + lane.threads, 0);
-  const {layers} = new Shares(columns),
-    shares = new Shares(columns),
+  const mean = new Shares(columns),
+    shares = new Shares(steps),
     tops = new Float32Array(STACK.length);
+  const edge = (/** @type {number} */ step) => Math.round((step * columns) / steps);
   for (const lane of lanes) {
     shares.measure(sheet, lane, {axis, ...sheet.ranges[axis]});
-    const weight = lane.threads / threads;
-    for (let column = 0; column < columns; column++) {
-      stackUp(shares.layers, column, tops);
-      for (let part = 0; part < STACK.length - 1; part++)
-        layers[STACK[part].layer][column] += weight * (tops[part] - (part && tops[part - 1]));
+    for (let step = 0; step < steps; step++) {
+      stackUp(shares.layers, step, tops);
+      for (let part = 0; part < STACK.length - 1; part++) {
+        const share = ((tops[part] - (part && tops[part - 1])) * lane.threads) / threads;
+        if (share) mean.cover(STACK[part].layer, edge(step), edge(step + 1), share);
+      }
     }
   }
-  // As on a lane, the time in MPI holds the waiting.
-  layers[LAYER.wait].forEach((share, column) => (layers[LAYER.mpi][column] += share));
-  return layers;
+  return mean;
 }
 
 class Overview {
@@ -60,8 +60,8 @@ class Overview {
       ranks.size === lanes.length &&
       lanes.every(lane => lane.threads <= lane.last - lane.first + 1);
     this.subject = areRanks ? "ranks" : "threads";
-    /** @type {{axis: number, layers: Float32Array[], kept: Span[]}} */
-    this.summary = {axis: -1, layers: [], kept: []};
+    /** @type {{axis: number, shares: Shares, kept: Span[]}} */
+    this.summary = {axis: -1, shares: new Shares(0), kept: []};
     /** @type {Span | undefined} */
     this.dragged = undefined;
     this.listen();
@@ -81,16 +81,11 @@ class Overview {
     return this.range.from + clamp((x - GUTTER) / this.plot, 0, 1) * lengthOf(this.range);
   }
 
-  /** @param {number} share of the run */
-  stepAt(share) {
-    return Math.floor(share * Math.ceil(this.plot / OVERVIEW_STEP));
-  }
-
   /** @param {number} x */
   describe(x) {
-    const column = this.stepAt((x - GUTTER) / this.plot),
-      {layers} = this.summary;
-    if (!layers.length || column < 0 || column >= layers[0].length) return [];
+    const column = onDevice(x - GUTTER),
+      {layers, columns} = this.summary.shares;
+    if (column < 0 || column >= columns) return [];
     return [`all ${this.subject} at ${timeText(this.timeAt(x))}`, sharesText(layers, column)];
   }
 
@@ -129,18 +124,15 @@ class Overview {
     const {plot, range, viewer} = this,
       {sheet, viewport} = viewer;
     const context = contextOf(this.canvas, GUTTER + plot + MARGIN, OVERVIEW_HEIGHT + 6);
-    const raster = new Raster(plot, OVERVIEW_HEIGHT),
+    const raster = new Raster(onDevice(plot), onDevice(OVERVIEW_HEIGHT)),
       {image} = raster;
-    if (this.summary.axis !== viewport.axis || this.summary.layers[0].length !== this.stepAt(1))
+    if (this.summary.axis !== viewport.axis || this.summary.shares.columns !== raster.columns)
       this.summary = {
         axis: viewport.axis,
-        layers: meanShares(sheet, viewport.axis, this.stepAt(1)),
+        shares: meanShares(sheet, viewport.axis, Math.ceil(plot / OVERVIEW_STEP), raster.columns),
         kept: sheet.binCount ? keptSpans(sheet, viewport.axis) : [],
       };
-    for (let column = 0; column < raster.columns; column++) {
-      stackUp(this.summary.layers, this.stepAt(column / raster.columns), raster.tops);
-      raster.split(column, 0, image.height, 0.5);
-    }
+    raster.split(this.summary.shares, 0, image.height, true);
     context.putImageData(image, onDevice(GUTTER), 0);
     context.textAlign = "right";
     context.fillText("share of", GUTTER - 8, OVERVIEW_HEIGHT / 2 - 7);

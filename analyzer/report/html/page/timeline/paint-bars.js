@@ -1,94 +1,11 @@
-// Paints the lanes pixel by pixel. Where a pixel spans several calls, its column is split by their
-// shares, so that a picture of the whole run is as true as a close one. Colours are never mixed:
-// every pixel has one from the legend.
+// Paints the lanes' bars and bands. A pan moves the pixels, and paints only what comes into view.
 
-// From the bottom of a bar to its top.
-const STACK = [
-  {name: "pause", layer: LAYER.pause, title: "tracer's pause"},
-  {name: "stuck", layer: LAYER.stuck, title: "stuck"},
-  {name: "wait", layer: LAYER.wait, title: "waiting"},
-  {name: "mpi", layer: LAYER.mpi, title: "in MPI"},
-  {name: "idle", layer: LAYER.idle, title: "idle in OpenMP"},
-  {name: "off-cpu", layer: LAYER.offCpu, title: "off the CPU"},
-  {name: "paper", layer: LAYER.unrecorded, title: "not recorded"},
-  {name: "region", layer: LAYER.region, title: "in an OpenMP region"},
-  {name: "computing", layer: LAYER.count, title: "computing"},
-];
 // A bin of so many pixels could be taken for a call.
 const LEAST_HATCHED_BIN = 4;
 
-// Fills `tops` with the share of the column that lies below the top of each part of the stack.
-/** @type {(layers: Float32Array[], column: number, tops: Float32Array) => void} */
-function stackUp(layers, column, tops) {
-  let top = 0;
-  for (let part = 0; part < STACK.length - 1; part++) {
-    const {layer} = STACK[part];
-    top += layers[layer][column];
-    if (layer === LAYER.mpi) top -= Math.min(layers[layer][column], layers[LAYER.wait][column]);
-    tops[part] = Math.min(1, top);
-  }
-  tops[STACK.length - 1] = 1;
-}
-
-// Thresholds that are spread evenly over any run of steps. With them a share that is too small for
-// one of a thin bar's lines still gets its part of the columns.
-/** @type {(step: number) => number} */
-const threshold = step => 0.01 + 0.98 * ((0.5 + Math.abs(step) * 0.6180339887) % 1);
-
-/** @type {(length: number) => number} */
-const onDevice = length => Math.round(length * devicePixelRatio);
-
-// The plot's device pixels.
-class Raster {
-  /**
-   * @param {number} width in CSS pixels
-   * @param {number} height
-   */
-  constructor(width, height) {
-    this.image = new ImageData(onDevice(width), onDevice(height));
-    this.columns = this.image.width;
-    this.hatchPeriod = onDevice(7);
-    this.pixels = new Uint32Array(this.image.data.buffer);
-    /** @type {Map<string, number>} */
-    this.colours = new Map();
-    this.stack = Uint32Array.from(STACK, ({name}) => this.pixelOf(name));
-    this.paper = this.pixelOf("paper");
-    this.pixels.fill(this.paper);
-    this.tops = new Float32Array(STACK.length);
-  }
-
-  /** @param {string} name */
-  pixelOf(name) {
-    if (!this.colours.has(name))
-      this.colours.set(
-        name,
-        new Uint32Array(Uint8Array.of(...channels(colour(name)), 255).buffer)[0],
-      );
-    return Number(this.colours.get(name));
-  }
-
-  /** @type {(column: number, top: number, end: number, pixel: number) => void} */
-  fill(column, top, end, pixel) {
-    for (let line = top; line < end; line++) this.pixels[line * this.columns + column] = pixel;
-  }
-
-  /** @type {(column: number, top: number, end: number) => void} */
-  hatch(column, top, end) {
-    const period = this.hatchPeriod;
-    for (let line = end - 1 - ((column + end) % period); line >= top; line -= period)
-      this.pixels[line * this.columns + column] = this.paper;
-  }
-
-  // Divides a column as `tops` says.
-  /** @type {(column: number, top: number, end: number, rounding: number) => void} */
-  split(column, top, end, rounding) {
-    for (let part = 0, filled = end; filled > top; part++) {
-      const reach = end - Math.floor(this.tops[part] * (end - top) + rounding);
-      this.fill(column, reach, filled, this.stack[part]);
-      filled = reach;
-    }
-  }
-}
+// Multiples of this have fractions that are spread evenly. Rounding by them gives a share that is
+// too small for one of a thin bar's lines its part of the columns.
+const GOLDEN = 0.6180339887;
 
 /** @type {(raster: Raster, shares: Shares, scene: Scene, slot: Slot, binWidth: number) => void} */
 function paintBar(raster, shares, {sheet, viewport, showsPath}, slot, binWidth) {
@@ -100,16 +17,21 @@ function paintBar(raster, shares, {sheet, viewport, showsPath}, slot, binWidth) 
   // Steps are tied to the time, so that the pattern moves with the picture.
   const firstColumn = (viewport.from - sheet.ranges[viewport.axis].from) * shares.scale;
   const hatches = binWidth >= onDevice(LEAST_HATCHED_BIN);
-  for (let column = 0; column < raster.columns; column++) {
-    const isHatched = hatches && isAverage[column];
-    const step = Math.floor((firstColumn + column + 0.5) / (isHatched ? binWidth : 1));
-    const rounding = threshold(step + 7 * slot.index);
-    stackUp(layers, column, raster.tops);
-    raster.split(column, top, end, slot.height < 12 ? rounding : 0.5);
-    if (showsPath && layers[LAYER.path][column] * slot.lane.threads + rounding >= 1)
-      raster.fill(column, pathTop, end, path);
-    if (isHatched) raster.hatch(column, top, end);
+  const {columns, roundings} = raster;
+  for (let column = 0; column < columns; column++) {
+    const position = firstColumn + column + 0.5;
+    const step = Math.floor(hatches && isAverage[column] ? position / binWidth : position);
+    const turns = 0.5 + (step + 7 * slot.index) * GOLDEN;
+    roundings[column] = 0.01 + 0.98 * (turns - Math.floor(turns));
   }
+  raster.split(shares, top, end, slot.height >= 12);
+  if (showsPath && shares.isUsed[LAYER.path]) {
+    const onPath = layers[LAYER.path];
+    for (let column = 0; column < columns; column++)
+      if (onPath[column] * slot.lane.threads + roundings[column] >= 1)
+        raster.fill(column, pathTop, end, path);
+  }
+  if (hatches) raster.hatch(isAverage, top, end);
 }
 
 /**
@@ -122,6 +44,7 @@ function paintBand(raster, tally, {sheet, viewport}, lane, band, binWidth) {
   const stride = Math.max(1, onDevice(1)),
     length = (lengthOf(viewport) / raster.columns) * stride;
   const hatches = binWidth >= onDevice(LEAST_HATCHED_BIN);
+  const isAverage = new Uint8Array(raster.columns);
   for (let left = 0; left < raster.columns; left += stride) {
     const from = viewport.from + (left / stride) * length,
       span = {axis: viewport.axis, from, to: from + length};
@@ -131,28 +54,66 @@ function paintBand(raster, tally, {sheet, viewport}, lane, band, binWidth) {
     const filled = tally.labels.reduce((sum, label) => sum + tally.times[label], 0) / length;
     const reach = top + Math.ceil(Math.min(1, 1.03 * filled) * (end - top));
     const pixel = raster.pixelOf(sheet.names.labels[leader].colour);
-    for (let column = left; column < Math.min(left + stride, raster.columns); column++) {
+    for (let column = left; column < Math.min(left + stride, raster.columns); column++)
       raster.fill(column, top, reach, pixel);
-      if (hatches && !isKnown(lane, band.track, span)) raster.hatch(column, top, end);
-    }
+    if (hatches && !isKnown(lane, band.track, span)) isAverage.fill(1, left, left + stride);
   }
+  raster.hatch(isAverage, top, end);
 }
 
-// Returns whether anything is hatched.
-/** @type {(context: Context, scene: Scene, layout: Layout) => boolean} */
-function paintBars(context, scene, layout) {
+/** @type {(scene: Scene, layout: Layout, columns: number) => Raster} */
+function paintColumns(scene, layout, columns) {
   const {sheet, viewport} = scene;
-  const raster = new Raster(layout.plot, layout.height - RULER),
-    shares = new Shares(raster.columns),
+  const raster = new Raster(columns, onDevice(layout.height - RULER)),
+    shares = new Shares(columns),
     tally = new Tally(sheet);
-  const binWidth = (binLength(sheet, viewport.axis) / lengthOf(viewport)) * raster.columns;
-  let hasAverages = false;
+  raster.firstColumn = Math.round(
+    ((viewport.from - sheet.ranges[viewport.axis].from) / lengthOf(viewport)) * columns,
+  );
+  const binWidth = (binLength(sheet, viewport.axis) / lengthOf(viewport)) * columns;
   for (const slot of layout.slots) {
     paintBar(raster, shares, scene, slot, binWidth);
     for (const band of slot.bands) paintBand(raster, tally, scene, slot.lane, band, binWidth);
-    hasAverages = hasAverages || shares.isAverage.includes(1);
-    hasAverages = hasAverages || slot.bands.some(({track}) => !isKnown(slot.lane, track, viewport));
   }
-  context.putImageData(raster.image, onDevice(GUTTER), onDevice(RULER));
-  return hasAverages && binWidth >= onDevice(LEAST_HATCHED_BIN);
+  return raster;
+}
+
+/** @type {WeakMap<Sheet, {look: string, viewport: Viewport, raster: Raster}>} */
+const paintedBars = new WeakMap();
+
+/** @type {(context: Context, scene: Scene, layout: Layout) => void} */
+function paintBars(context, scene, layout) {
+  const {sheet, viewport, shown, showsPath} = scene,
+    columns = onDevice(layout.plot),
+    length = lengthOf(viewport);
+  const sizes = [shown.first, shown.count, columns, layout.height, length.toPrecision(6)];
+  const look = () => [viewport.axis, showsPath, ...sizes, ...knownColours.values()].join();
+  let painted = paintedBars.get(sheet);
+  const shift = painted
+    ? Math.round(((viewport.from - painted.viewport.from) / length) * columns)
+    : 0;
+  if (!painted || painted.look !== look() || Math.abs(shift) >= columns) {
+    const raster = paintColumns(scene, layout, columns);
+    paintedBars.set(sheet, (painted = {look: look(), viewport, raster}));
+  } else if (shift) {
+    const timeAt = (/** @type {number} */ column) => start + (column / columns) * length,
+      start = painted.viewport.from,
+      {axis} = viewport;
+    const left = shift > 0 ? columns : shift,
+      count = Math.abs(shift);
+    const strip = {...scene, viewport: {axis, from: timeAt(left), to: timeAt(left + count)}};
+    painted.raster.scroll(shift, paintColumns(strip, layout, count));
+    painted.viewport = {axis, from: timeAt(shift), to: timeAt(shift + columns)};
+  }
+  context.putImageData(painted.raster.image, onDevice(GUTTER), onDevice(RULER));
+}
+
+/** @type {(scene: Scene, layout: Layout) => boolean} */
+function hasHatching({sheet, viewport}, layout) {
+  const binWidth = (binLength(sheet, viewport.axis) / lengthOf(viewport)) * layout.plot;
+  const hasAverages = (/** @type {Slot} */ {lane, bands}) =>
+    [TRACK.calls, TRACK.openmp, ...bands.map(band => band.track)].some(
+      track => !isKnown(lane, track, viewport),
+    );
+  return binWidth >= LEAST_HATCHED_BIN && layout.slots.some(hasAverages);
 }

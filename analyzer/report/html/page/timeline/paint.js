@@ -65,7 +65,7 @@ function paintScene(canvas, scene) {
   const {viewport, frame} = scene;
   const layout = layoutOf(scene, Math.max(200, canvas.clientWidth));
   const context = contextOf(canvas, layout.width, layout.height);
-  const isHatched = paintBars(context, scene, layout);
+  paintBars(context, scene, layout);
   paintRuler(context, viewport, layout);
   paintLaneNames(context, scene, layout);
   context.clip(new Path2D(`M${GUTTER} ${RULER - 2}h${layout.plot}V${layout.height}H${GUTTER}z`));
@@ -82,5 +82,5 @@ function paintScene(canvas, scene) {
   const arrows = paintMessages(context, messages, viewport.axis, layout);
   if (frame) paintFrame(context, frame, viewport.axis, layout);
   paintEnd(context, scene, layout);
-  return {scene, layout, arrows, isHatched, hiddenMessages: hidden};
+  return {scene, layout, arrows, isHatched: hasHatching(scene, layout), hiddenMessages: hidden};
 }

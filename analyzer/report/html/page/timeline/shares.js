@@ -45,6 +45,7 @@ class Shares {
     this.columns = columns;
     this.layers = listOf(LAYER.count, () => new Float32Array(columns));
     this.isAverage = new Uint8Array(columns);
+    this.isUsed = new Uint8Array(LAYER.count); // the others are all 0
     this.from = 0;
     this.scale = 1;
   }
@@ -56,9 +57,18 @@ class Shares {
 
   /** @type {(layer: number, left: number, right: number, density: number) => void} */
   cover(layer, left, right, density) {
-    const shares = this.layers[layer];
-    for (let column = Math.floor(left); column < right; column++)
-      shares[column] += density * (Math.min(right, column + 1) - Math.max(left, column));
+    if (left >= right) return;
+    const shares = this.layers[layer],
+      first = left | 0,
+      last = right | 0;
+    this.isUsed[layer] = 1;
+    if (first === last) {
+      shares[first] += density * (right - left);
+      return;
+    }
+    shares[first] += density * (first + 1 - left);
+    for (let column = first + 1; column < last; column++) shares[column] += density;
+    if (right > last) shares[last] += density * (right - last);
   }
 
   /**
@@ -74,7 +84,13 @@ class Shares {
     for (let bin = Math.max(0, Math.floor((left - start) / width)); bin < end; bin++) {
       if (!shades[bin]) continue;
       const edge = start + bin * width;
-      this.cover(layer, Math.max(left, edge), Math.min(right, edge + width), shades[bin] / SHADES);
+      const next = edge + width;
+      this.cover(
+        layer,
+        edge > left ? edge : left,
+        next < right ? next : right,
+        shades[bin] / SHADES,
+      );
     }
   }
 
@@ -119,7 +135,9 @@ class Shares {
     const {axis} = viewport;
     this.from = viewport.from;
     this.scale = this.columns / lengthOf(viewport);
-    for (const shares of [...this.layers, this.isAverage]) shares.fill(0);
+    this.layers.forEach((shares, layer) => this.isUsed[layer] && shares.fill(0));
+    this.isUsed.fill(0);
+    this.isAverage.fill(0);
     this.coverTrack(sheet, lane, axis, TRACK.calls, [LAYER.mpi, LAYER.wait, LAYER.stuck]);
     this.coverTrack(sheet, lane, axis, TRACK.openmp, [LAYER.idle, LAYER.region]);
     this.coverTrack(sheet, lane, axis, TRACK.samples, [LAYER.offCpu]);
@@ -132,6 +150,11 @@ class Shares {
       this.cover(LAYER.unrecorded, 0, this.columnAt(from), 1);
       this.cover(LAYER.unrecorded, this.columnAt(to), this.columns, 1);
     }
+    // From here on the layers are apart.
+    const mpi = this.layers[LAYER.mpi],
+      wait = this.layers[LAYER.wait];
+    for (let column = 0; column < this.columns; column++)
+      mpi[column] = mpi[column] > wait[column] ? mpi[column] - wait[column] : 0;
     return this;
   }
 }
