@@ -49,8 +49,9 @@ def run(bench: Bench) -> None:
             folder = generate(bench, "halo", ranks, events)
             written = timed(bench.build / "mpitrace-stats", "-o", page, folder)
             shutil.rmtree(folder)
-            results = bench.interleave({tab.browser.name: partial(visit, tab, page) for tab in tabs},
-                                       min(bench.repeats, 3))
+            results = bench.interleave(
+                {tab.browser.name: partial(visit, tab, page) for tab in tabs},
+                min(bench.repeats, 3))
             rows += [[f"{ranks:,} ranks, {events:,} events", f"{written['wall_s']:.1f}",
                       verdict(page.stat().st_size / 1e6, 15), name,
                       verdict(median(series["open_s"]), 2), verdict(median(series["frame_ms"]), 33)]

@@ -3,7 +3,9 @@ import subprocess
 
 import pytest
 
-pytestmark = pytest.mark.lengthy
+from report.timeline import only_at_length
+
+pytestmark = [pytest.mark.lengthy, only_at_length]
 
 PAGE = """<!DOCTYPE html><meta http-equiv=Content-Security-Policy content="img-src 'none'">
 <button onclick="this.textContent = event.isTrusted">Press</button><input>

@@ -146,8 +146,9 @@ def test_the_bands_of_a_random_run_agree_with_its_report(export, stats, trace, s
     for figures, option in (report, "--measured"), (report["corrected"], "--corrected"):
         events = export(option, path)
         tracks = tracks_of(events)
-        assert [total_s(tracks[rank, "Thread 0 critical path"], "critical path") for rank in range(3)
-                ] == pytest.approx([row["critical_s"] for row in figures["ranks"]], abs=1e-6)
+        for rank, row in enumerate(figures["ranks"]):
+            assert total_s(tracks[rank, "Thread 0 critical path"], "critical path") == (
+                pytest.approx(row["critical_s"], abs=1e-6))
     measured = export(path)["X"]
     for name, length_s in ("preempted", 9 * MS), ("blocked", 15 * MS):
         lengths = [each["dur"] / 1e6 for each in measured if each["name"] == name]

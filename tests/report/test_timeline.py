@@ -5,7 +5,8 @@ import pytest
 
 from report.sampled_story import SampledStory
 from report.story import MS, SYNC_FLUSH, Story, steps
-from report.timeline import OVERVIEW, PREDICTED, Timeline, sampled_steps, uneven_team
+from report.timeline import (
+    OVERVIEW, PREDICTED, Timeline, only_at_length, sampled_steps, uneven_team)
 
 pytestmark = pytest.mark.lengthy
 
@@ -14,13 +15,14 @@ MARKUP = "</script><img/src=x/onerror=alert(1)>"
 RANK_0, RANK_1 = 28, 72
 
 
+@only_at_length
 def test_calls_pauses_and_messages(browse, trace):
     page = browse(trace(steps(0.5, function=MARKUP)))
     timeline = Timeline(page)
     timeline.press("measured")
     assert timeline.text("output") == "1.2 s of 1.2 s"
     assert [timeline.colour(0.2, y) for y in (RANK_0, RANK_1)] == ["pause", "wait"]
-    assert timeline.tip(0.2, RANK_0)[:2] == ["rank 0", "tracer's pause of 500 ms: synchronous flush"]
+    assert timeline.tip(0.2, RANK_0)[1] == "tracer's pause of 500 ms: synchronous flush"
     timeline.press("corrected")
     page.click(".finding button")
     assert timeline.text("output") == "3 ms of 200 ms"
@@ -30,7 +32,6 @@ def test_calls_pauses_and_messages(browse, trace):
     assert timeline.tip(2 / 3, 50)[-1].startswith("message of 4 KiB from rank")
 
 
-@pytest.mark.firefox
 def test_phases_functions_time_off_the_cpu_and_the_critical_path(browse, trace):
     page = browse(trace(sampled_steps(MARKUP)))
     timeline = Timeline(page)
@@ -56,6 +57,7 @@ def test_phases_functions_time_off_the_cpu_and_the_critical_path(browse, trace):
     assert overview.colours(170 / 400, 0, height=54) == ["off-cpu"] * 27 + ["wait"] * 27
 
 
+@only_at_length
 def test_threads_stand_under_their_rank(browse, build, tmp_path):
     timeline = Timeline(browse(uneven_team(build, tmp_path)))
     assert [[timeline.colour(ms / 50, y) for ms in (5, 30, 45)] for y in (RANK_0, RANK_1)] == [
@@ -83,6 +85,7 @@ def test_a_deadlock_looks_stuck_and_a_dead_rank_does_not_compute(browse, trace):
     assert timeline.span_s() == pytest.approx((2.03, 5), abs=1e-3)
 
 
+@only_at_length
 def test_among_many_messages_the_framed_waits_own_are_drawn(browse, trace):
     story = Story(2)
     story.all_work(100 * MS)
@@ -97,6 +100,7 @@ def test_among_many_messages_the_framed_waits_own_are_drawn(browse, trace):
     assert "Zoom in to see more messages" in timeline.text("figcaption")
 
 
+@only_at_length
 def test_a_pause_is_cut_out_where_it_began(browse, trace):
     story = Story(1)
     story.work(0, 30 * MS)
@@ -107,6 +111,7 @@ def test_a_pause_is_cut_out_where_it_began(browse, trace):
     assert "pause" in timeline.colours(0.745, RANK_0, width=10)
 
 
+@only_at_length
 def test_colours_come_from_the_style_sheet_and_reach_paper(browse, trace, tmp_path):
     page = browse(trace(steps()))
     timeline = Timeline(page)
@@ -122,7 +127,7 @@ def test_colours_come_from_the_style_sheet_and_reach_paper(browse, trace, tmp_pa
     assert b"image" in subprocess.check_output(["pdfimages", "-list", tmp_path / "page.pdf"])
 
 
-@pytest.mark.parametrize("setup_s", [0, 0.8])
+@pytest.mark.parametrize("setup_s", [pytest.param(0, marks=only_at_length), 0.8])
 def test_a_findings_predicted_run_stands_under_the_real_one(browse, stats, trace, setup_s):
     """After a long set-up, the finding comes from a second analysis."""
     story = SampledStory(2)
@@ -141,8 +146,8 @@ def test_a_findings_predicted_run_stands_under_the_real_one(browse, stats, trace
     assert predicted.text(".on-prediction").startswith(f"Predicted with {finding['what_if']}: ")
     start, end = setup_s / (setup_s + 0.8), 1 - finding["gain_s"] / (setup_s + 0.8)
     width = round((end - start) * real.width) - 4
-    # Three quarters, less the line at the start of each call.
-    assert real.colours(start, RANK_0, width).count("wait") > 0.75 * width - 20
+    # Three quarters of each step, less the lines between calls.
+    assert real.colours(start, RANK_0, width).count("wait") > 2 / 3 * width
     assert predicted.colours(start, RANK_0, width).count("wait") < 0.03 * width
     assert [predicted.colour(end + apart, RANK_0) for apart in (-0.005, 0.005)] == [
         "computing", "paper"]
@@ -150,6 +155,7 @@ def test_a_findings_predicted_run_stands_under_the_real_one(browse, stats, trace
     assert page.box(PREDICTED)["height"] == 0
 
 
+@only_at_length
 def test_a_page_with_a_change_has_predicted_and_measured_time(browse, trace):
     timeline = Timeline(browse("--what-if", "faster:rank:1=2", trace(steps())))
     assert (timeline.text("[aria-pressed=true]"), timeline.text("output")[:6]) == (

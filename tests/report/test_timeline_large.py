@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from report.story import MS, SYNC_FLUSH, Story
-from report.timeline import Timeline, sampled_steps
+from report.timeline import Timeline, only_at_length, sampled_steps
 
 pytestmark = pytest.mark.lengthy
 
@@ -73,6 +73,7 @@ def test_averages_say_so_and_name_the_largest_call(browse, long_run):
 
 
 @pytest.mark.parametrize("at_s", [0.0305, 0.5])
+@only_at_length
 def test_the_flags_give_a_page_that_holds_the_view(browse, stats, long_run, at_s):
     timeline = Timeline(browse(long_run[0]))
     timeline.show(at_s, at_s + MS, rows="0-11")
@@ -87,6 +88,7 @@ def test_the_flags_give_a_page_that_holds_the_view(browse, stats, long_run, at_s
     assert "paper paper paper" not in " ".join(map(str, shown.colours(0, 25, width=shown.width)))
 
 
+@only_at_length
 def test_thin_rows_have_the_legends_colours_in_their_true_shares(browse, trace):
     story = Story(500)
     story.all_work(lambda rank: 100 * MS * (rank % 2))

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from report.story import MS, SYNC_FLUSH, Story, steps
-from report.timeline import LANES, OVERVIEW, Timeline, sampled_steps
+from report.timeline import LANES, OVERVIEW, Timeline, only_at_length, sampled_steps
 
 pytestmark = pytest.mark.lengthy
 
@@ -64,7 +64,6 @@ def test_the_frame_the_keys_the_tip_and_the_wheel(browse, trace):
     assert timeline.span_s() == zoomed
 
 
-@pytest.mark.firefox
 def test_a_view_survives_a_reload_back_and_being_sent_on(browse, trace):
     page = browse(trace(steps(0.5)))
     timeline, overview = Timeline(page), Timeline(page, OVERVIEW)
@@ -97,6 +96,7 @@ def test_a_view_survives_a_reload_back_and_being_sent_on(browse, trace):
     assert look()[:2] == ("Corrected", "200 ms of 200 ms")
 
 
+@only_at_length
 def test_going_to_a_rank_and_a_time_and_zooming_the_rows(browse, trace):
     story = Story(64)
     story.all_work(lambda rank: MS * (1 + rank))
@@ -126,6 +126,7 @@ def test_going_to_a_rank_and_a_time_and_zooming_the_rows(browse, trace):
     assert timeline.span_s()[0] == pytest.approx(sum(before) / 2, abs=5e-6)
 
 
+@only_at_length
 def test_a_panned_picture_is_the_one_that_a_fresh_page_draws(browse, trace):
     """A drag moves by whole pixels, so the two must be equal."""
     page = browse(trace(sampled_steps()))

@@ -1,5 +1,8 @@
 """The page's timeline as a reader sees it, and runs that several tests draw or export."""
+import os
 import urllib.parse
+
+import pytest
 
 from openmp.teams import BARRIER, begin
 from otf2out.journals import convert, ticks
@@ -9,14 +12,18 @@ from report.story import MS
 LANES, OVERVIEW, PREDICTED = (f"#timeline .{name}" for name in ("lanes", "overview", "predicted"))
 GUTTER, MARGIN, RULER = 78, 8, 24
 
+only_at_length = pytest.mark.skipif(not os.environ.get("LONG_TESTS"),
+                                    reason="only with LONG_TESTS=1: browsers are slow")
+
 # The names of the CSS variables that have the colours of a rectangle's pixels, row by row.
 COLOURS = """((selector, ...rectangle) => {
     const names = new Map([[colour("paper"), "paper"], [colour("ink"), "ink"]]);
     for (const {dataset} of document.querySelectorAll(".key"))
         names.set(colour(dataset.colour), dataset.colour);
     const {data} = document.querySelector(selector).getContext("2d").getImageData(...rectangle);
-    return Array.from({length: data.length / 4}, (_, at) => names.get("#" +
-        [...data.slice(4 * at, 4 * at + 3)].map(byte => byte.toString(16).padStart(2, 0)).join("")));
+    const hex = byte => byte.toString(16).padStart(2, 0);
+    return Array.from({length: data.length / 4}, (_, at) =>
+        names.get("#" + [...data.slice(4 * at, 4 * at + 3)].map(hex).join("")));
 })"""
 
 

@@ -103,10 +103,13 @@ class Tab:
     def open(self, page: Path | str, size: tuple[int, int] = WINDOW, scripts: bool = True,
              dark: bool = False) -> Tab:
         """Loads a file or an address afresh."""
-        if (scripts, dark) != (self.scripts, self.dark):
+        changes = (scripts, dark) != (self.scripts, self.dark)
+        if changes:
             self.scripts, self.dark = scripts, dark
             self.browser.set_preferences(self.context, scripts, dark)
-        self.send("browsingContext.navigate", url="about:blank", wait="complete")
+        # Or else the page that is open would only scroll, or keep its old settings.
+        if changes or "#" in str(page):
+            self.send("browsingContext.navigate", url="about:blank", wait="complete")
         self.resize(*size)
         self.go(page)
         return self
