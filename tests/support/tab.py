@@ -3,6 +3,7 @@ scrolling and history work as they really do. Each action returns once the page 
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import time
 from pathlib import Path
@@ -84,10 +85,13 @@ class Tab:
     def until(self, condition: str) -> None:
         """For what the browser does in its own time, such as scrolling."""
         deadline = time.monotonic() + TIMEOUT_S / 4
-        while not self.value(f"Boolean({condition})"):
-            if time.monotonic() > deadline:
-                raise BrowserError(f"this never came true: {condition}")
+        while time.monotonic() < deadline:
+            # A question that meets a page as it goes is lost.
+            with contextlib.suppress(BrowserError):
+                if self.value(f"Boolean({condition})"):
+                    return
             time.sleep(0.05)
+        raise BrowserError(f"this stayed {self.value(f'Boolean({condition})')}: {condition}")
 
     def screenshot(self, path: Path, whole_page: bool = False) -> None:
         path.write_bytes(base64.b64decode(self.send(

@@ -1,4 +1,5 @@
-/* A gzipped output that is compressed by other threads while its text is written. For perfetto.c. */
+/* A gzipped output that is compressed by other threads while its text is written. For perfetto.c.
+ */
 #ifndef MPITRACE_REPORT_GZIP_H
 #define MPITRACE_REPORT_GZIP_H
 
