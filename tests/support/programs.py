@@ -48,7 +48,7 @@ class Programs:
             program = folder / (path.parent.name if path.stem == "*" else path.stem)
             output_of(compiler or self.build.settings[wrapper], "-g", "-w", "-D_GNU_SOURCE",
                       "-pthread", *sorted(SOURCES.glob(source)), "-o", program, *flags, "-lm",
-                      cwd=folder)
+                      "-ldl", cwd=folder)
             self.compiled[key] = program
         return self.compiled[key]
 
