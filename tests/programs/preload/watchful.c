@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ static void complain_in_handler(const void *caller, const char *line)
     sigset_t mask;
     Dl_info where;
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
-    if (sigismember(&mask, SIGUSR1) && gettid() == getpid() && dladdr(caller, &where) &&
+    if (sigismember(&mask, SIGUSR1) && syscall(SYS_gettid) == getpid() && dladdr(caller, &where) &&
         strstr(where.dli_fname, "libmpitrace"))
         write(STDOUT_FILENO, line, strlen(line));
 }

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -322,7 +323,7 @@ static void *fill_a_block_from_the_heap(void *holders)
     for (int i = 0; i < HOLDERS; i++)
         pthread_join(((pthread_t *)holders)[i], NULL);
     send_nowhere(500);
-    tgkill(getpid(), getpid(), SIGTERM);
+    syscall(SYS_tgkill, getpid(), getpid(), SIGTERM);
     pause();
     return NULL;
 }
