@@ -7,6 +7,7 @@ cd "$SRC_DIR/otf2"
     PYTHON=: PYTHON_FOR_GENERATOR=: SPHINX=:
 make -j"$CPU_COUNT"
 make install
+rm "$SRC_DIR/static/lib/libotf2.la" # with it, libtool leaves the library out of our programs
 
 cd "$SRC_DIR/mpitrace"
 mkdir -p .build-aux/m4 "$SRC_DIR/openmp"
