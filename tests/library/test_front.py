@@ -85,7 +85,8 @@ def test_serial_stubs_get_their_arguments_and_their_caller(job, programs, serial
 def test_probes_for_routines_get_the_same_answers(job, programs, serial, host, mpi, late):
     libraries = {"none": [], "serial": [serial], "real": [programs.libmpi]}[mpi]
     probes = programs.compile("front/probes.c", "-fPIC", *["-shared"] * late, "-ldl",
-                              "-Wl,--no-as-needed", *libraries, compiler="cc")
+                              "-Wl,--no-as-needed", *libraries,
+                              f"-Wl,-rpath,{programs.libmpi.parent}", compiler="cc")
     command = [host, probes] if late else [probes]
     untraced, traced = alone(job, *command, preloads=""), alone(job, *command)
     assert "weak 0" in untraced.stdout and (mpi == "none" or "weak 1" in untraced.stdout)
