@@ -9,9 +9,11 @@ from typing import Callable
 
 from harness import (Bench, Figures, Series, differences, median, print_table, ratio, spread,
                      verdict)
+from own_cost import python_command
 
 # Kernel: iterations, for several rounds of the flusher.
 KERNELS = {"null": 20000000, "pingpong": 2000000, "halo": 2000000, "allreduce": 2000000}
+FLOOR_TARGETS = {"null": 2, "pingpong": 1.5, "halo": 2, "allreduce": 1.5}
 MOST_PRINTED = 8000000  # iterations that otf2-print is asked to list
 
 
@@ -36,14 +38,14 @@ def added_ns(results: dict[str, Series]) -> Figures:
 
 
 def ratios(kernel: str, results: dict[str, Series], added: Figures) -> list[list[str]]:
-    rows = []
+    rows = [[f"{kernel}: trace / floor",
+             verdict(ratio(added["trace"], added["floor"]), FLOOR_TARGETS[kernel])]]
     if kernel == "null":
-        rows += [["null: trace / floor", verdict(ratio(added["trace"], added["floor"]), 2)],
-                 ["null: profile / floor", verdict(ratio(added["profile"], added["floor"]), 1.5)]]
+        rows += [["null: profile / floor", verdict(ratio(added["profile"], added["floor"]), 1.5)]]
     if "EZTrace" in results:
         whole = median(results["trace"]["process_s"]) / median(results["EZTrace"]["process_s"])
         rows += [[f"{kernel}: trace / EZTrace",
-                  verdict(ratio(added["trace"], added["EZTrace"]), 0.2)],
+                  verdict(ratio(added["trace"], added["EZTrace"]), 0.1)],
                  [f"{kernel}: whole process / EZTrace's", verdict(whole, 1)]]
     return rows
 
@@ -59,6 +61,25 @@ def run(bench: Bench) -> None:
         targets += ratios(kernel, results, added)
     print_table("Cost per call: median (least-most)", rows)
     print_table("Ratios of the time added", targets)
+
+
+def run_python(bench: Bench) -> None:
+    iterations, program = 300000, python_command(bench)
+    if not program:
+        print("\nA call from Python: skipped: mpi4py is not installed for this MPI")
+        return
+    command = [*program, str(iterations), "0"]
+    preloads = {"untraced": [], "floor": [bench.compile("floor.c", shared=True)],
+                "trace": [bench.library]}
+    results = bench.interleave({name: partial(bench.run, command, preload)
+                                for name, preload in preloads.items()})
+    for series in results.values():
+        series["ns_per_call"] = [1e9 * run_s / (2 * iterations) for run_s in series["run_s"]]
+    added = added_ns(results)
+    print_table("A call from Python, with its line", [
+        ["untraced, ns", "the floor adds", "a trace adds", "trace / floor"],
+        [spread(results["untraced"]["ns_per_call"]), f"{added['floor']:.0f}",
+         verdict(added["trace"], 200), f"{ratio(added['trace'], added['floor']):.2g}"]])
 
 
 def flusher_pauses_us(bench: Bench) -> list[float]:

@@ -45,11 +45,16 @@ def run_scaling(bench: Bench) -> None:
 
 def run_memory(bench: Bench) -> None:
     program, ends = bench.compile("callcost.c"), bench.compile("ends.c", shared=True)
-    rows = [["calls", "tracer", "most memory before MPI_Finalize, MB", "and after, MB"]]
-    for calls, traced in ((2000000, False), (2000000, True), (200000000, True)):
+    rows = [["calls", "tracer", "most memory before MPI_Finalize, MB", "and after, MB",
+             "added, MB"]]
+    peaks = []
+    for calls, traced in ((100, False), (100, True), (2000000, True), (200000000, True)):
         preload = [bench.library] if traced else []
         figures = bench.run([program, "null", str(calls)], [ends, *preload], ranks=1,
                             environment={"MPITRACE_CONVERT": "finalize"})
+        peaks.append(figures["peak_mb"])
+        added = peaks[-1] - peaks[0]
         rows.append([f"{calls:,}", "on" if preload else "none", f"{figures['running_mb']:.1f}",
-                     f"{figures['peak_mb']:.1f}"])
+                     f"{peaks[-1]:.1f}",
+                     verdict(added, 16) if traced and calls == 100 else f"{added:.1f}"])
     print_table("Memory of one rank with the default buffer of 64M", rows)

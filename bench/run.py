@@ -15,11 +15,13 @@ import functions
 import openmp
 import own_cost
 import pages
+import polls
 import sampling
 import what_if
 from harness import Bench
 
-PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal,
+PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal, "polls": polls.run,
+         "python": call_cost.run_python,
          "applications": applications.run, "background": flush_skew.run_background,
          "correction": flush_skew.run_correction, "cost": own_cost.run,
          "sampling": sampling.run, "functions": functions.run_known,

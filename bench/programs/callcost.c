@@ -1,6 +1,6 @@
 /* What a tracer adds to an MPI call, as the application sees it.
  *
- *   mpirun -n 2 ./callcost null|pingpong|halo|allreduce|poll [iterations]
+ *   mpirun -n 2 ./callcost null|pingpong|halo|allreduce|poll|poll_steady|poll_varied [iterations]
  *
  * Rank 0 prints the mean time of one MPI call, and the batches of 32 iterations
  * that took over 200 us: their number, their sum and the longest.
@@ -55,12 +55,32 @@ static void empty_poll(void)
     MPI_Testany(1, &pending, &index, &done, MPI_STATUS_IGNORE);
 }
 
+static void poll_after_steady_work(void)
+{
+    out = compute(out, 100);
+    empty_poll();
+}
+
+/* Now and then, a hundred times as much. */
+static void poll_after_varied_work(void)
+{
+    long chance = lrand48();
+    out = compute(out, (int)(chance % 200) * (chance % 499 ? 1 : 100));
+    empty_poll();
+}
+
 static const struct kernel {
     const char *name;
     void (*step)(void);
     int calls;
-} kernels[] = {{"null", null_send, 1},      {"pingpong", pingpong, 2}, {"halo", halo, 3},
-               {"allreduce", allreduce, 1}, {"poll", empty_poll, 1},   {NULL, NULL, 0}};
+} kernels[] = {{"null", null_send, 1},
+               {"pingpong", pingpong, 2},
+               {"halo", halo, 3},
+               {"allreduce", allreduce, 1},
+               {"poll", empty_poll, 1},
+               {"poll_steady", poll_after_steady_work, 1},
+               {"poll_varied", poll_after_varied_work, 1},
+               {NULL, NULL, 0}};
 
 int main(int argc, char **argv)
 {
@@ -77,7 +97,7 @@ int main(int argc, char **argv)
     long batches = (argc > 2 ? strtol(argv[2], NULL, 10) : 2000000) / BATCH, stalls = 0;
     double stalled = 0, longest = 0;
 
-    if (kernel->step == empty_poll)
+    if (strncmp(kernel->name, "poll", strlen("poll")) == 0)
         MPI_Irecv(&in, 1, MPI_DOUBLE, peer, 0, MPI_COMM_WORLD, &pending);
     MPI_Barrier(MPI_COMM_WORLD);
     double start = now(), last = start;
