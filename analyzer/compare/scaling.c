@@ -99,7 +99,28 @@ static const char *file_or_function(const struct site *site)
     return site->file ? basename(site->file) : site->function;
 }
 
-/* An interpreter or a.out is the same program by name, whatever it runs. */
+static bool communicates_by(const struct result *result, const char *name)
+{
+    FOR_EACH (routine, result->routines, result->routine_count)
+        if (strcmp(routine->name, name) == 0)
+            return routine->volume.calls && routine->class > ROUTINE_SHUTDOWN;
+    return false;
+}
+
+/* A larger run may need a few more routines, but seldom drops others for them. */
+static bool communicate_differently(const struct result *a, const struct result *b)
+{
+    size_t both = 0, only_a = 0, only_b = 0;
+    FOR_EACH (routine, a->routines, a->routine_count)
+        if (communicates_by(a, routine->name))
+            *(communicates_by(b, routine->name) ? &both : &only_a) += 1;
+    FOR_EACH (routine, b->routines, b->routine_count)
+        only_b += communicates_by(b, routine->name) && !communicates_by(a, routine->name);
+    return only_a && only_b && only_a + only_b >= both;
+}
+
+/* An interpreter or a.out is the same program by name, whatever it runs. Other tools' traces may
+ * have neither a name nor call sites. */
 static bool share_no_code(const struct result *a, const struct result *b)
 {
     bool compared = false;
@@ -113,7 +134,7 @@ static bool share_no_code(const struct result *a, const struct result *b)
                 return false;
             compared = true;
         }
-    return compared;
+    return compared || communicate_differently(a, b);
 }
 
 static void warn_of_other_program(struct scaling *scaling, const struct scaled_run *run)
@@ -127,8 +148,8 @@ static void warn_of_other_program(struct scaling *scaling, const struct scaled_r
                     short_name(basename(name)).text);
     else if (share_no_code(base->result, run->result))
         result_warn(scaling->memory,
-                    "%s and %s seem to be runs of different programs: they call MPI from "
-                    "different code",
+                    "%s and %s seem to be runs of different programs: their MPI calls "
+                    "have little in common",
                     base->path, run->path);
 }
 

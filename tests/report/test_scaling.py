@@ -9,6 +9,7 @@ import xml.etree.ElementTree
 import pytest
 
 from analyzer.sampled import SampledTrace
+from analyzer.traces import Trace, collective
 from openmp import teams
 from otf2out.journals import convert, ticks
 from report.story import MS, Story
@@ -131,6 +132,19 @@ def test_a_profile_beside_a_trace(stats, trace, profile):
                                    "computation")] == pytest.approx([1.4, 0.7, 0.875, 0.8, 1], 1e-4)
     assert "transfer" not in large and "functions" not in report["scaling"]
     assert "communication_scaling" in [row["kind"] for row in report["findings"]]
+
+
+@pytest.mark.parametrize("routines, differ", [(["MPI_Allreduce", "MPI_Barrier"], False),
+                                              (["MPI_Barrier"], True)])
+def test_programs_without_names_differ_by_their_routines(stats, tmp_path, routines, differ):
+    def run(ranks, names):
+        trace = Trace(ranks, ours=False)
+        for rank in range(ranks):
+            for at, name in enumerate(names):
+                trace[rank].call(name, 10 * at + 5, 10 * at + 6, collective(name[4:].lower()))
+        return trace.write(tmp_path / str(ranks))
+    text = stats.prose("--scaling", run(2, ["MPI_Allreduce"]), run(4, routines))
+    assert ("different programs" in text) == differ
 
 
 def test_different_programs(stats, profile):
