@@ -47,6 +47,14 @@ static char **propose_changes(void *options, const struct result *result)
     return untried_changes(result, figures_for_findings(options, result));
 }
 
+static bool needs_measured_detail(const struct options *options)
+{
+    if (options->is_second_look)
+        return options->view.measured && options->format != FORMAT_JSON;
+    return options->format == FORMAT_JSON || options->format == FORMAT_HTML ||
+           options->view.measured || options->action != ACTION_REPORT;
+}
+
 /* Their gains take replays. */
 static bool needs_findings(const struct options *options)
 {
@@ -66,22 +74,20 @@ static struct analysis_outcome load(const struct options *options, const char *p
     struct advisor advisor = {(void *)options, propose_changes, options->is_second_look};
     struct analysis_outcome outcome = {.status = ANALYSIS_BAD_SELECTION};
     if (!profile)
-        outcome = analyze(&(struct analysis_options){
-            .path = path,
-            .ranks = options->ranks,
-            .rank_range_count = options->rank_range_count,
-            .from_s = view->from_s,
-            .to_s = view->to_s,
-            .loop_only = view->loop_only,
-            .threads = (unsigned)options->threads,
-            .corrected_detail_only = options->format != FORMAT_JSON &&
-                                     options->format != FORMAT_HTML && !view->measured &&
-                                     options->action == ACTION_REPORT,
-            .progress = isatty(STDERR_FILENO) ? progress_show : NULL,
-            .sink = sink,
-            .changes = options->changes,
-            .change_count = options->change_count,
-            .advisor = needs_findings(options) ? &advisor : NULL});
+        outcome = analyze(
+            &(struct analysis_options){.path = path,
+                                       .ranks = options->ranks,
+                                       .rank_range_count = options->rank_range_count,
+                                       .from_s = view->from_s,
+                                       .to_s = view->to_s,
+                                       .loop_only = view->loop_only,
+                                       .threads = (unsigned)options->threads,
+                                       .corrected_detail_only = !needs_measured_detail(options),
+                                       .progress = isatty(STDERR_FILENO) ? progress_show : NULL,
+                                       .sink = sink,
+                                       .changes = options->changes,
+                                       .change_count = options->change_count,
+                                       .advisor = needs_findings(options) ? &advisor : NULL});
     else if (options->change_count)
         snprintf(outcome.error, sizeof outcome.error,
                  "%s: --what-if needs a trace: a profile has no events, and cannot be replayed",
