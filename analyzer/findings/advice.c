@@ -1,4 +1,5 @@
 /* A finding's advice as a CHANGE of --what-if, and what the replay of that change has gained. */
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -154,10 +155,15 @@ void offer_change(struct search *search, const char *prefix, char *target)
     free(target);
 }
 
+static char *speed_up_of(const char *prefix, const char *target, double factor)
+{
+    return format_text("faster:%s%s=%.4g", prefix, target, factor);
+}
+
 void offer_speed_up(struct search *search, const char *prefix, char *target, double factor)
 {
     if (target)
-        offer(search, format_text("faster:%s%s=%.4g", prefix, target, factor));
+        offer(search, speed_up_of(prefix, target, factor));
     free(target);
 }
 
@@ -185,6 +191,14 @@ static const struct gain *gain_of(const struct result *result, const char *chang
     return NULL;
 }
 
+double share_gained_by_speed_up(const struct result *result, const char *target, double factor)
+{
+    char *change = speed_up_of("", target, factor);
+    const struct gain *gain = gain_of(result, change);
+    free(change);
+    return gain ? ratio(gain->gain_s, result->time_before_gains_s) : NAN;
+}
+
 static void ask_for(struct findings *found, const char *change)
 {
     for (size_t i = 0; i < found->untried_count; i++)
@@ -193,6 +207,11 @@ static void ask_for(struct findings *found, const char *change)
     found->untried = reallocate(found->untried, found->untried_count + 2, sizeof *found->untried);
     found->untried[found->untried_count++] = format_text("%s", change);
     found->untried[found->untried_count] = NULL;
+}
+
+bool balances_ranks(const char *change)
+{
+    return change && fnmatch("balance:!(region:*)", change, FNM_EXTMATCH) == 0;
 }
 
 double least_gain_s(const struct result *result)
@@ -207,6 +226,7 @@ bool is_worth_advising(struct search *search, struct finding *finding)
     const struct gain *best = NULL;
     /* No fix saves more than all ranks together lose, which spares the replay. */
     bool is_small = finding->offers[0] && finding->cost_s < least_s, is_open = false;
+    bool offers_balance = balances_ranks(finding->offers[0]);
     FOR_EACH (change, finding->offers, COUNT_OF(finding->offers)) {
         bool is_settled =
             best && best->gain_s >= CONVINCING * ratio(finding->cost_s, search->budget.ranks);
@@ -230,5 +250,7 @@ bool is_worth_advising(struct search *search, struct finding *finding)
         finding->gain_s = best->gain_s;
         finding->what_if = best->change;
     }
-    return !is_small && (!finding->what_if || (finding->gain_s >= least_s && finding->gain_s > 0));
+    bool is_in_vain = finding->what_if && (finding->gain_s < least_s || finding->gain_s <= 0);
+    search->balanced_in_vain |= is_in_vain && offers_balance;
+    return !is_small && !is_in_vain;
 }

@@ -294,7 +294,10 @@ static struct diagnosis busy_node(const struct search *search)
 
 void find_crowded_cpus(struct search *search)
 {
-    double loss = cpu_loss_share(search->result, search->figures);
+    double loss = cpu_loss_share(search->result, search->figures), speed_up = 1 / (1 - loss);
+    /* Nothing is lost by being queued while a message is on the network, which a replay shows. */
+    double replayed = share_gained_by_speed_up(search->result, "all-cpus", speed_up);
+    loss = replayed < 0.98 * loss ? replayed : loss;
     double cost_s = loss * search->budget.total_s;
     if (!matters(search, cost_s, WORTH_A_FINDING))
         return;
@@ -315,5 +318,5 @@ void find_crowded_cpus(struct search *search)
                 "%s (%s). %s %s Findings that this may explain are held back.", found.fault.text,
                 cost_text(search, cost_s).text, found.advice.text,
                 outlook_text(search, &crowds, loss, found.too_many).text);
-    offer_speed_up(search, "", format_text("whole-run"), 1 / (1 - loss));
+    offer_speed_up(search, "", format_text("all-cpus"), speed_up);
 }

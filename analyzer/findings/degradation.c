@@ -91,7 +91,8 @@ static void offer_remedy(struct search *search, struct finding finding, struct c
     const struct figures *figures = search->figures;
     const struct cause *cause =
         finding.site == NONE ? NULL : &figures->sites[finding.site].main_cause;
-    double kept = 1 - ratio(finding.cost_s, search->budget.total_s);
+    double kept =
+        1 - ratio(finding.cost_s, search->budget.ranks * search->result->time_before_gains_s);
     if (is_uneven)
         offer_balance(search, cause && cause->total_s > 0 ? cause : NULL, finding.site, culprit);
     else

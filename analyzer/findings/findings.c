@@ -186,6 +186,7 @@ static void apply_rule(struct search *search, void (*rule)(struct search *), boo
         return;
     found->crowded_s = before.found.crowded_s;
     before.found = *found;
+    before.balanced_in_vain = search->balanced_in_vain;
     *search = before;
     memcpy(search->explained, explained_before, search->result->site_count);
 }

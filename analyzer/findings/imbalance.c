@@ -193,3 +193,24 @@ void find_imbalance_in_messages(struct search *search)
     for (uint32_t site = 0; site < result->site_count; site++)
         search->explained[site] |= search->waits[site].longest_message != NULL;
 }
+
+/* The ranks that would take on one piece of code may have as much to do in another. */
+void find_uneven_ranks(struct search *search)
+{
+    FOR_EACH (found, search->found.items, search->found.count)
+        if (balances_ranks(found->what_if))
+            return;
+    struct load load = load_of(search);
+    double cost_s = (load.most_s - load.mean_s) * search->budget.ranks;
+    if (!search->balanced_in_vain ||
+        !lateness_matters(search, load.busiest, cost_s, WORTH_A_FINDING))
+        return;
+    add_finding(search,
+                (struct finding){"load_imbalance", .cost_s = cost_s, .site = NONE, .rank = NONE},
+                "Load imbalance: rank %u computes for %s, the ranks on average for %s and the "
+                "idlest for %s (%s). Evening out one piece of code would only move the waiting: "
+                "share out the work as a whole.",
+                load.busiest, seconds_text(load.most_s).text, seconds_text(load.mean_s).text,
+                seconds_text(load.least_s).text, cost_text(search, cost_s).text);
+    offer_change(search, "balance:", format_text("all"));
+}

@@ -141,12 +141,13 @@ static double repeat_cost(const struct search *search, uint32_t site)
 static void weigh_repeats(struct search *search, const struct spread *spread)
 {
     const struct result *result = search->result;
-    double calls = 0;
+    double repeats = 0, calls = 0;
     for (uint32_t site = 0; site < result->site_count; site++)
-        calls += repeat_cost(search, site) > 0
-                     ? (double)search->figures->sites[site].repeated_barriers
-                     : 0;
-    double times = round(ratio(calls, search->budget.ranks));
+        if (repeat_cost(search, site) > 0) {
+            repeats += (double)search->figures->sites[site].repeated_barriers;
+            calls += (double)result->sites[site].volume.calls;
+        }
+    double times = round(ratio(repeats, search->budget.ranks));
     /* The fix is to delete a line, so a habit is worth naming at a lower cost. */
     if (times < 2 || !mpi_time_matters(search, spread->cost_s, times < 10 ? 0.02 : 0.001))
         return;
@@ -159,7 +160,12 @@ static void weigh_repeats(struct search *search, const struct spread *spread)
                 previous == spread->site ? "another from the same place"
                                          : call_text(result, previous).text,
                 count_text(times).text, cost_text(search, spread->cost_s).text);
-    offer_change(search, "without:", places_of_spread(search, spread));
+    /* A place may also make the barrier that is repeated, which stays. */
+    if (repeats < calls)
+        offer_speed_up(search, "call:", places_of_spread(search, spread),
+                       calls / (calls - repeats));
+    else
+        offer_change(search, "without:", places_of_spread(search, spread));
     explain_spread(search, spread);
 }
 

@@ -29,6 +29,7 @@ struct search {
     double *queued;          /* by rank: the share of its time that it waited for a CPU */
     uint32_t late_rank;      /* found to be persistently late, or NONE, */
     uint32_t late_rank_site; /* and the call that ends the code which holds it up, or NONE */
+    bool balanced_in_vain;   /* a finding was left out, since balancing its code gains nothing */
 };
 
 /* Whether a cost is at least this share of the run, and not lost beside start-up and shutdown. */
@@ -99,6 +100,7 @@ struct slowdown even_slowdown(const struct search *search, uint32_t rank);
     X(find_long_waits)                                                                             \
     X(find_degradation)                                                                            \
     X(find_uneven_function)                                                                        \
+    X(find_uneven_ranks)                                                                           \
     X(find_dominant_function)
 
 #define X(rule) void rule(struct search *search);
@@ -154,6 +156,9 @@ char *places_of_pair(const struct result *result, uint32_t site, uint32_t other)
 char *construct_place(const struct site *place);
 char *target_of_function(const struct result *result, const struct function_time *function);
 
+/* Of the run time; NAN until that offer has been replayed. */
+double share_gained_by_speed_up(const struct result *result, const char *target, double factor);
+bool balances_ranks(const char *change); /* which may be NULL */
 double least_gain_s(const struct result *result);
 /* Settles the offers: fills in the gain, or notes a change as untried. */
 bool is_worth_advising(struct search *search, struct finding *finding);

@@ -131,6 +131,7 @@ struct result {
     struct what_if *what_if;
     struct gain *gains; /* of the changes that the advisor proposed */
     size_t gain_count;
+    double time_before_gains_s; /* with set-up, in a `loop_alone` */
 
     struct site *openmp_places; /* for a sink, in a trace with OpenMP */
     size_t openmp_place_count;

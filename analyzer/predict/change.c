@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +13,8 @@
 static const char *const change_words[CHANGE_KINDS] = {"faster",  "balance", "without",
                                                        "overlap", "latency", "bandwidth"};
 static const char *const target_words[TARGET_KINDS] = {
-    NULL,     "function", "own", "phase",           "rank",        "before",   "call",
-    "region", "runtime",  "all", "outside-regions", "[preempted]", "whole-run"};
+    NULL,     "function", "own", "phase",           "rank",        "before",    "call",
+    "region", "runtime",  "all", "outside-regions", "[preempted]", "whole-run", "all-cpus"};
 
 static const char *skip_spaces(const char *text)
 {
@@ -142,7 +141,7 @@ static char *parse_target(const char *start, const char *end, struct change *cha
     if (!*change->name)
         return format_text("it names no target");
     bool is_code = change->target_kind != TARGET_CALL && change->target_kind != TARGET_RUNTIME &&
-                   change->target_kind != TARGET_WHOLE_RUN;
+                   !is_all_code_and_calls(change->target_kind);
     return change->kind == CHANGE_BALANCE && !is_code
                ? format_text("only the application's code can be balanced")
                : NULL;
@@ -158,6 +157,8 @@ static char *parse_argument(const char *text, struct change *change)
         return parse_target(text, equals, change)
                    ?: parse_factor(skip_spaces(equals + 1), &change->amount);
     case CHANGE_BALANCE:
+        if (equals && isdigit((unsigned char)*skip_spaces(equals + 1)))
+            return format_text("balance takes no factor");
         return parse_target(text, end, change);
     case CHANGE_LATENCY:
         return parse_latency(text, &change->amount);

@@ -3,6 +3,8 @@
 #ifndef MPITRACE_PREDICT_CHANGE_H
 #define MPITRACE_PREDICT_CHANGE_H
 
+#include <stdbool.h>
+
 enum change_kind {
     CHANGE_FASTER,
     CHANGE_BALANCE,
@@ -28,8 +30,14 @@ enum target_kind {
     TARGET_OUTSIDE_REGIONS,
     TARGET_PREEMPTED,
     TARGET_WHOLE_RUN,
+    TARGET_ALL_CPUS,
     TARGET_KINDS
 };
+
+static inline bool is_all_code_and_calls(enum target_kind kind)
+{
+    return kind == TARGET_WHOLE_RUN || kind == TARGET_ALL_CPUS;
+}
 
 struct change {
     enum change_kind kind;

@@ -137,7 +137,7 @@ static void scale_samples(struct draft *draft, const struct target *target, floa
         float **scales = &draft->sample_scales[location];
         bool is_new = !*scales;
         bool all_belong =
-            target->kind == TARGET_ALL || target->kind == TARGET_WHOLE_RUN ||
+            target->kind == TARGET_ALL || is_all_code_and_calls(target->kind) ||
             (target->kind == TARGET_RANK && target->index == rank_of_location(trace, location));
         *scales = is_new ? allocate(samples->count, sizeof **scales) : *scales;
         for (size_t i = 0; i < samples->count; i++) {
@@ -230,9 +230,11 @@ bool draft_apply(struct draft *draft, const struct change *change, const struct 
         change_network(draft, change);
         return true;
     }
+    if (target->kind == TARGET_ALL_CPUS)
+        draft->alterations.network.least_hop = learn_least_hop(draft->trace, draft->base);
     bool any = false;
     if (target->kind == TARGET_CALL || target->kind == TARGET_RUNTIME ||
-        target->kind == TARGET_WHOLE_RUN)
+        is_all_code_and_calls(target->kind))
         any |= change_calls(draft, change, target);
     if (target->kind != TARGET_CALL)
         any |= change_code(draft, change, target, keeps_samples);

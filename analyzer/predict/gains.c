@@ -71,6 +71,8 @@ void predict_gains(struct predictor *predictor, const struct trace *trace,
                    const struct timeline *reported, struct result *result)
 {
     struct round round = {predictor, trace, .reported_time = run_time_on(trace, reported)};
+    if (result)
+        result->time_before_gains_s = seconds_of(trace, (uint64_t)round.reported_time);
     unsigned side_by_side = team_size() > 1                      ? 1
                             : trace->workers < MOST_SIDE_BY_SIDE ? trace->workers
                                                                  : MOST_SIDE_BY_SIDE;

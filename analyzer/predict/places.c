@@ -1,6 +1,7 @@
 /* Finds the call sites, or OpenMP's constructs, that a list of places names. A place is FILE:LINE,
  * a function or an address, with "ROUTINE@" before it if need be; or a routine alone; or "all". */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "analyzer/base/memory.h"
@@ -58,11 +59,20 @@ static bool is_at(const struct context_def *context, const struct place *place)
                                  strcmp(address_text(context->address).text, place->where) == 0));
 }
 
+/* Another call does its waiting. */
+static bool only_starts_collective(const struct routine_def *routine)
+{
+    return (routine->class == ROUTINE_BARRIER || routine->class == ROUTINE_COLLECTIVE) &&
+           fnmatch("MPI?(X)_@(I!(nter*)|*_init*)", routine->name, FNM_EXTMATCH) == 0;
+}
+
 static bool suits(const struct lookup *lookup, const struct site_key *site)
 {
-    enum routine_class class = lookup->trace->definitions.routines.at[site->routine].class;
+    const struct routine_def *routine = &lookup->trace->definitions.routines.at[site->routine];
+    enum routine_class class = routine->class;
     if (lookup->change->kind == CHANGE_WITHOUT)
-        return class == ROUTINE_BARRIER || class == ROUTINE_COLLECTIVE;
+        return (class == ROUTINE_BARRIER || class == ROUTINE_COLLECTIVE) &&
+               !only_starts_collective(routine);
     if (lookup->target->kind == TARGET_BEFORE)
         return class != ROUTINE_STARTUP;
     return lookup->target->kind == TARGET_CALL && class != ROUTINE_STARTUP &&
@@ -167,6 +177,12 @@ static char *unknown_place(const struct lookup *lookup, const char *text, const 
                                                                         : "MPI call",
                                 text);
     append_nearest(&message, "; the nearest are ", &nearest);
+    bool has_nonblocking = false;
+    FOR_EACH (site, trace->sites.at, trace->sites.count)
+        has_nonblocking |= only_starts_collective(&trace->definitions.routines.at[site->routine]);
+    if (has_nonblocking && lookup->change->kind == CHANGE_WITHOUT)
+        append_text(&message, "; ",
+                    "for a nonblocking one, give overlap: the call that completes it");
     return message;
 }
 

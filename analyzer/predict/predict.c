@@ -255,6 +255,12 @@ void predictor_summarize(const struct predictor *predictor, struct result *resul
         what_if->changes[i] = result_adopt(result, printable(trace->options->changes[i]));
         if (resolved->change.kind == CHANGE_BANDWIDTH)
             what_if->bytes_per_s = fmin(what_if->bytes_per_s ?: INFINITY, resolved->change.amount);
+        if (resolved->change.kind == CHANGE_BANDWIDTH && what_if->change_count == 1 &&
+            predictor->time == predictor->base_time)
+            result_warn(result,
+                        "%s is a limit, and makes no transfer faster; for a faster network, try "
+                        "faster:call:all=2",
+                        what_if->changes[i]);
         if (!predictor->has_effect[i])
             result_warn(result, "%s changes nothing: no time of the run is in its target",
                         what_if->changes[i]);

@@ -208,7 +208,7 @@ static char *unknown_name(const struct trace *trace, const struct change *change
     append_nearest(&message, "; the nearest are ", &nearest);
     if (kind == TARGET_NAME && fnmatch("*:?(~)+([0-9])", change->name, FNM_EXTMATCH) == 0)
         append_text(&message, "; ", "the code that leads to a call is before:%s", change->name);
-    else if (!candidates->count)
+    else if (!candidates->count || strncasecmp(change->name, "rank", strlen("rank")) == 0)
         append_text(&message, "; ", "other targets are all, rank:N and before:FILE:LINE");
     return message;
 }

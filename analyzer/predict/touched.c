@@ -186,7 +186,7 @@ bool touch_calls(struct draft *draft, const struct target *target, uint32_t loca
     bool any = false;
     for (uint32_t call = trace->threads[location].first_call; call < calls.end; call++) {
         const struct series *series = series_of(trace, call);
-        bool inside = target->kind == TARGET_WHOLE_RUN
+        bool inside = is_all_code_and_calls(target->kind)
                           ? series->class != ROUTINE_SHUTDOWN
                           : series->site != NONE && target->sites[series->site];
         if (is_construct(trace, call) && target->contexts) {

@@ -119,7 +119,9 @@ static struct region_def resolve_region(struct resolver *resolver,
                 region =
                     (struct region_def){REGION_IS_CONSTRUCT, constructs[i].kind, .context = NONE};
     }
-    region.name = region.kind == REGION_IS_CODE ? name : NULL;
+    bool is_of_program =
+        region.kind == REGION_IS_CODE && record->role != OTF2_REGION_ROLE_ARTIFICIAL;
+    region.name = is_of_program ? name : NULL;
     if (!resolver->definitions->is_ours) {
         const char *file = record->line ? string_of(resolver->records, record->file) : NULL;
         struct context_def context = {name, file, NULL, file ? record->line : 0,

@@ -93,6 +93,15 @@ static ticks on_network(const struct altering *altering, const struct terms *ter
     return time;
 }
 
+static inline ticks scaled_transfer(const struct altering *altering, const struct terms *terms,
+                                    const struct dependency *dependency, ticks transfer)
+{
+    ticks least = altering->to.network.least_hop;
+    return RARELY(least) && is_between_nodes(altering->replay.trace, terms->call, dependency)
+               ? later_of(scaled(transfer, terms->scale), earlier_of(transfer, least))
+               : scaled(transfer, terms->scale);
+}
+
 /* When the step ends, if `pivot` is the last thing that it needed. */
 ALWAYS_INLINE ticks end_after(const struct altering *altering, const struct terms *terms,
                               const struct dependency *pivot)
@@ -128,12 +137,13 @@ ALWAYS_INLINE ticks end_after(const struct altering *altering, const struct term
             transfer = meets && dependency == pivot ? busy
                        : meets                      ? earlier_of(transfer, busy)
                                                     : transfer;
-            transfer = on_network(altering, terms, dependency, scaled(transfer, terms->scale));
+            transfer = on_network(altering, terms, dependency,
+                                  scaled_transfer(altering, terms, dependency, transfer));
             /* On a faster network, what looked like the call's own work may have been transfer. */
             if (dependency == pivot && (transfer_decided || meets))
                 local = earlier_of(local, transfer);
         } else {
-            transfer = scaled(transfer, terms->scale);
+            transfer = scaled_transfer(altering, terms, dependency, transfer);
         }
         end = later_of(end, advanced(start, transfer));
     }

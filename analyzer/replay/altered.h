@@ -20,6 +20,7 @@ struct network {
     double added_latency;           /* in ticks */
     double ticks_per_byte;          /* at least */
     unsigned rendezvous_size_class; /* from here on, a message waits for its receiver */
+    ticks least_hop; /* no speed-up makes a transfer between nodes shorter than this */
 };
 
 static inline bool is_other_network(const struct network *network)
@@ -44,8 +45,12 @@ struct timeline replay_altered(struct replay_input input, const struct alteratio
 
 /* network.c. What a transfer takes on another network. */
 
-/* Collective. */
+/* Collective, as is the next. */
 unsigned learn_rendezvous_size_class(const struct trace *trace);
+/* What the quickest transfers between nodes took, or 0 if there are none. */
+ticks learn_least_hop(const struct trace *trace, const struct timeline *base);
+bool is_between_nodes(const struct trace *trace, uint32_t call,
+                      const struct dependency *dependency);
 /* Whether the data moves only once the call has begun, however early its partner came. */
 bool is_rendezvous(const struct trace *trace, const struct network *network, uint32_t call,
                    const struct dependency *dependency);

@@ -7,6 +7,8 @@
 
 /* No MPI sends messages of this class eagerly by default. */
 enum { NEVER_EAGER_SIZE_CLASS = 19 };
+/* Errors of the nodes' clocks make a few transfers look quicker than any can be. */
+enum { ONE_HOP_TOO_QUICK_IN = 50 };
 
 unsigned learn_rendezvous_size_class(const struct trace *trace)
 {
@@ -15,6 +17,40 @@ unsigned learn_rendezvous_size_class(const struct trace *trace)
         if (dependency->kind == WAIT_LATE_RECEIVER && dependency->strength == STRENGTH_HARD)
             least = earlier_of(least, dependency->size_class);
     return (unsigned)team_min(least);
+}
+
+bool is_between_nodes(const struct trace *trace, uint32_t call, const struct dependency *dependency)
+{
+    const struct rank_def *ranks = trace->definitions.ranks.at;
+    uint32_t source = origin_of(trace, &trace->measured, dependency->source).location;
+    uint32_t from = rank_of_location(trace, source), to = series_of(trace, call)->rank;
+    return from != NONE && to != NONE && ranks[from].node != ranks[to].node;
+}
+
+ticks learn_least_hop(const struct trace *trace, const struct timeline *base)
+{
+    uint64_t counts[SIZE_CLASSES] = {0}, all = 0, below = 0;
+    ticks least[SIZE_CLASSES];
+    FOR_EACH (time, least, SIZE_CLASSES)
+        *time = MAX_TICKS;
+    for (uint32_t call = 0; trace->definitions.nodes.count > 1 && call < trace->call_count; call++)
+        FOR_DEPENDENCIES (dependency, trace, call) {
+            if (dependency->strength > STRENGTH_HARD || dependency->kind == WAIT_AT_FINALIZE ||
+                !is_between_nodes(trace, call, dependency))
+                continue;
+            ticks time =
+                later_of(0, base->spans.at[call].leave - base->spans.at[dependency->source].enter);
+            unsigned octave = size_class_of((uint64_t)time);
+            least[octave] = earlier_of(least[octave], time);
+            counts[octave]++;
+        }
+    team_sum(counts, SIZE_CLASSES);
+    FOR_EACH (count, counts, SIZE_CLASSES)
+        all += *count;
+    for (int octave = 0; octave < SIZE_CLASSES; octave++)
+        if ((below += counts[octave]) > all / ONE_HOP_TOO_QUICK_IN)
+            return team_min(least[octave]);
+    return 0;
 }
 
 static bool is_for_progress(const struct dependency *dependency)

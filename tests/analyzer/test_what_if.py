@@ -9,7 +9,8 @@ import pytest
 from analyzer.figures import routine, us, waits_of
 from analyzer.sampled import SampledTrace, sample
 from analyzer.simulation import Simulation
-from analyzer.traces import LARGE, Trace, collective, irecv, receive, received, send
+from analyzer.traces import (LARGE, Trace, collective, finished, irecv, receive, received, send,
+                             started)
 
 
 def options(changes):
@@ -143,6 +144,12 @@ def test_another_network(analyze, predict):
         assert wall(predict(path, change)) == pytest.approx(10 * (100 + transfer), abs=1.1), change
 
 
+def test_a_bandwidth_above_the_traced_one_is_not_taken_for_a_faster_network(analyze, predict):
+    path = analyze.write(ping_pong(3 * LARGE, 500))
+    assert "makes no transfer faster" in predict(path, "bandwidth:1TB/s")["warnings"][-1]["text"]
+    assert "faster" not in str(predict(path, "bandwidth:1MB/s").get("warnings"))
+
+
 def test_latency_that_work_hides_costs_nothing(predict, analyze):
     trace = Trace(2)
     trace[0].call("MPI_Send", 10, 11, send(1))
@@ -180,6 +187,7 @@ def test_bad_changes_say_what_is_wrong(analyze):
             ("without:app.c:13", 'the nearest are "app.c:12", "app.c:11"'),
             ("without:app.c:11,", "is empty"), ("without::11", "no barrier"),
             ("faster:app.c:11=2", "before:app.c:11"), ("faster:\x1b[2J=2", "\\x1b[2J"),
+            ("balance:all=2", "takes no factor"), ("faster:rank 1=2", "rank:N"),
             ("balance:region:app.c:11", "no OpenMP construct")]:
         assert words in analyze.refusal(path, "--what-if", change, status=2), change
     assert "no barrier or collective" in analyze.refusal(
@@ -189,6 +197,15 @@ def test_bad_changes_say_what_is_wrong(analyze):
 
 def own_times(report):
     return {row["function"]: round(row["time_s"] * 1e3) for row in report["functions"]}
+
+
+def test_a_nonblocking_collective_cannot_be_left_out_at_its_start(analyze):
+    trace = Trace(2)
+    for rank in range(2):
+        trace[rank].call("MPI_Ibarrier", 100 * rank, 100 * rank + 1, started(1), line=11)
+        trace[rank].call("MPI_Wait", 100 * rank + 2, 110, finished(1, "barrier"), line=12)
+    assert "give overlap: the call that completes it" in analyze.refusal(
+        analyze.write(trace), "--what-if", "without:app.c:11", status=2)
 
 
 def test_a_sampled_function_counts_with_its_callees(analyze, predict):
@@ -375,3 +392,9 @@ def test_the_regions_of_another_tools_trace(predict, foreign_traces):
     gain_s = predict(path, "faster:hydro=2")["what_if"]["gain_s"]
     assert 0 < gain_s < everything["what_if"]["gain_s"]
     assert routine(everything, "MPI_Allreduce")["calls"]
+
+
+def test_another_tools_own_regions_are_no_targets(analyze, foreign_traces):
+    message = analyze.refusal(foreign_traces / "scorep-lammps-melt", "--what-if", "faster:main=2",
+                              status=2)
+    assert "MEASUREMENT OFF" not in message and "other targets are all" in message

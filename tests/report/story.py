@@ -11,9 +11,10 @@ MS, CALL_S, GAP_S = 1e-3, 2e-6, 1e-8
 
 
 class Story:
-    def __init__(self, ranks, call_cost_s=0, init_s=0.01, function="step", **settings):
+    def __init__(self, ranks, call_cost_s=0, init_s=0.01, function="step", nodes=1, **settings):
         self.ranks, self.function = range(ranks), function
-        self.journals = [Journal(rank, ranks) for rank in self.ranks]
+        self.journals = [Journal(rank, ranks, host="node" + "+" * (rank % nodes))
+                         for rank in self.ranks]
         self.now, self.phases = [0] * ranks, []
         self.frames = [{} for _ in self.ranks]
         for rank, journal in enumerate(self.journals):

@@ -73,6 +73,22 @@ def test_turns_on_one_cpu_are_no_slow_transfer(stats, trace, options, words):
     assert words in stats.prose(path, *options)
 
 
+@pytest.mark.parametrize("nodes, left_ms", [(1, 20), (2, 44)])
+def test_more_cpus_make_the_network_no_faster(stats, trace, nodes, left_ms):
+    """Between nodes, none of the 20 sums takes under 2 ms."""
+    story = Story(2, init_s=MS, nodes=nodes)
+    for step in range(20):
+        story.all_work(2 * MS)
+        story.collective(seconds=(2, 14)[step % 2] * MS)
+    path = trace(story.queue(0.9))
+    finding = stats.json(path)["findings"][0]
+    assert [finding["gain_s"], finding["cost_s"] / 2] == pytest.approx(
+        [(200 - left_ms) * MS] * 2, rel=1e-3)
+    assert f"about {left_ms}.0 ms instead of 200 ms" in stats.prose(path)
+    assert stats.json(path, "--what-if", finding["what_if"])["what_if"]["gain_s"] == pytest.approx(
+        finding["gain_s"])
+
+
 def test_a_rank_that_yields_while_it_waits_loses_nothing(stats, trace):
     story = lockstep(0.1, 10)
     add_thread(story, 0, "0", 0.98)

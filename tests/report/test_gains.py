@@ -38,6 +38,33 @@ def test_waiting_that_would_only_move_gives_no_advice(stats, trace):
     assert findings(50) == [("long_wait", "overlap:app.c:20", 50)]
 
 
+def test_work_that_is_uneven_in_two_places_is_shared_out_as_a_whole(stats, trace):
+    """Rank 0 waits for rank 2, but rank 1 is as busy in other code: 60, 60 and 0 become 40."""
+    story = Story(3, init_s=MS)
+    story.work(2, 60 * MS)
+    story.receive(story.send(2, 0))
+    story.work(1, 60 * MS)
+    assert gains_ms(stats.json(trace(story))) == [("load_imbalance", "balance:all", 20)]
+
+
+def test_the_report_says_if_it_has_no_findings_for_want_of_a_gain(stats, trace):
+    story = Story(4, init_s=MS / 10)
+    for _ in range(20):
+        story.all_work(MS / 4)
+        story.collective("MPI_Barrier", 30)
+        story.collective("MPI_Barrier", 31)
+    assert "None: time is lost, but the fixes" in stats.prose(trace(story))
+
+
+def test_the_first_of_three_barriers_from_one_place_stays(stats, trace):
+    story = Story(2, init_s=MS)
+    for step in range(20):
+        story.work(step % 2, 10 * MS)
+        for _ in range(3):
+            story.collective("MPI_Barrier", 31, seconds=MS)
+    assert ("repeated_barriers", "faster:call:app.c:31=3", 40) in gains_ms(stats.json(trace(story)))
+
+
 def test_a_spinning_wait_is_blamed_on_the_late_rank(stats, trace):
     story = Story(2, init_s=MS)
     for _ in range(5):

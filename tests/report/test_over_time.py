@@ -184,6 +184,13 @@ def test_a_run_that_degrades(stats, path, work, transfer, gain_s, words):
     assert not degradations(reversed(range(100)))
 
 
+def test_set_up_gains_nothing_from_a_loop_that_stops_degrading(stats, path):
+    run = path(Run().meet(9000, line=5).loop(60, 10).loop(40, 20))
+    (finding,) = [row for row in stats.json(run)["findings"] if row["kind"] == "degrades"]
+    assert finding["text"].startswith("In the time loop alone")
+    assert finding["gain_s"] == pytest.approx(0.4, rel=0.02)
+
+
 def test_the_function_that_grows_is_named(stats, path):
     run = SampledTrace(2)
     for step in range(40):

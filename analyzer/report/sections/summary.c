@@ -322,6 +322,8 @@ void add_findings(const struct page *page)
     else if (!findings->count && page->result->has.messages && has_unseen_partners(page->result))
         SAY(page, "None, but the partners of some calls are not in the trace, so waiting for them "
                   "passes for transfer time.");
+    else if (!findings->count && page->result->has.messages && page->result->gain_count)
+        SAY(page, "None: time is lost, but the fixes that were replayed save little of it.");
     else if (!findings->count)
         SAY(page, page->result->has.messages
                       ? "None: no one problem costs enough to be worth fixing."
