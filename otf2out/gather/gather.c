@@ -147,6 +147,11 @@ static bool is_same_folder(const char *one, const char *other)
            strcmp(real_one, real_other) == 0;
 }
 
+static bool is_finished(const char *directory)
+{
+    return folder_output_stamp(directory) && !folder_has_journal_folder(directory);
+}
+
 void gather_from_nodes(struct gathering *gathering, const char *directory, const char *from,
                        const struct peers *team)
 {
@@ -156,9 +161,7 @@ void gather_from_nodes(struct gathering *gathering, const char *directory, const
     const char *folder = gathering->folder.text;
     path_refresh(journals.text);
     /* What other nodes still have would replace a whole archive by a part. */
-    bool is_finished = carrier.tree.rank == 0 && !folder_has_journal_folder(directory) &&
-                       folder_output_stamp(directory);
-    if (largest(&carrier, is_finished)) {
+    if (largest(&carrier, carrier.tree.rank == 0 && is_finished(directory))) {
         gathering->sharers = 1;
         return;
     }
@@ -166,7 +169,7 @@ void gather_from_nodes(struct gathering *gathering, const char *directory, const
     gathering->folder = from ? path_join(from, "", &gathering->failure) : noted;
     share_note(&carrier, has_note && !from);
     bool has_journals = largest(&carrier, folder_has_journal_folder(directory));
-    if (carrier.tree.rank == 0 && (has_journals || from))
+    if (carrier.tree.rank == 0 && (has_journals || from) && !is_finished(directory))
         folder_make(journals.text, &carrier.failure);
     find_sharers(&carrier);
     if (carrier.tree.rank == 0 && gathering->unshared && *folder && !from)
@@ -181,6 +184,9 @@ void gather_from_nodes(struct gathering *gathering, const char *directory, const
                           (has_note && strcmp(noted.text, folder) == 0);
     if (!carrier.sees_directory && is_of_this_run)
         locks[1] = carry_folder(&carrier, journals.text, ORIGINAL_STAYS);
+    /* The job may have ended meanwhile, and taken the folder away from the copies. */
+    if (failed(&carrier.failure) && carrier.sees_directory && is_finished(directory))
+        carrier.failure = (struct failure){0};
     end(&carrier);
     FOR_EACH (lock, locks, COUNT_OF(locks))
         if (*lock >= 0)

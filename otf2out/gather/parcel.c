@@ -115,7 +115,10 @@ static enum answer begin_arrival(struct arrival *arrival, const char *directory,
                          .temporary = path_of_temporary(directory, unique_number(), failure)};
     struct path journals = path_join(directory, JOURNAL_FOLDER, failure);
     path_refresh(journals.text);
-    folder_make(journals.text, failure);
+    /* Only the run itself may: if it has just ended and removed the folder, a few journals in a new
+     * one would be converted, and replace its whole archive. */
+    if (label->writer == WRITER_CLOSED)
+        folder_make(journals.text, failure);
     enum answer answer = failed(failure) ? REFUSED : compare_with_target(arrival, label);
     if (answer != WANTED ||
         descriptor_open(&arrival->file, arrival->temporary.text, O_WRONLY | O_CREAT | O_EXCL, 0))

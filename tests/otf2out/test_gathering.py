@@ -1,11 +1,18 @@
 """What mpitrace-recover takes from a node's own disk. tests/hosts has several nodes."""
+import contextlib
+import fcntl
 import os
+import pathlib
 import random
+import shutil
+import signal
 import socket
+import subprocess
 
 import pytest
 
 from otf2out.journals import WHOLE, recover, ring
+from support.job import wait_until
 
 
 def on_node(tmp_path, journals):
@@ -60,3 +67,31 @@ def test_journal_of_another_run_is_not_replaced(build, tmp_path):
     before = other.read_bytes()
     assert "is from another run" in recover(build, run, status=1).stderr
     assert other.read_bytes() == before and path.exists()
+
+
+def has_open(process, path):
+    with contextlib.suppress(OSError):
+        return path in [link.readlink() for link in pathlib.Path(f"/proc/{process}/fd").iterdir()]
+
+
+def test_job_that_ends_during_a_snapshot_keeps_its_whole_archive(build, tmp_path):
+    run, paths = on_node(tmp_path, [each.end() for each in ring(2, host=socket.gethostname())])
+    recover(build, "--from", paths[0].parent, tmp_path / "whole")
+    with open(paths[0]) as journal:
+        fcntl.flock(journal, fcntl.LOCK_EX)  # the recovery waits a little for this rank
+        process = subprocess.Popen([build.recover, run], text=True, stdout=subprocess.PIPE,
+                                   stderr=subprocess.STDOUT)
+        wait_until(lambda: has_open(process.pid, paths[0]) or process.poll() is not None)
+        process.send_signal(signal.SIGSTOP)
+        try:
+            if os.listdir(run / "journal") != ["on-nodes"]:
+                pytest.skip("this machine is too busy to stop the recovery in time")
+            shutil.rmtree(run / "journal")
+            shutil.rmtree(paths[0].parent)
+            shutil.copytree(tmp_path / "whole", run, symlinks=True, dirs_exist_ok=True)
+        finally:
+            journal.close()
+            process.send_signal(signal.SIGCONT)
+            said = process.communicate()[0]
+    assert process.returncode == 0 and "is already there" in said, said
+    assert sorted(os.listdir(run)) == WHOLE
