@@ -44,11 +44,13 @@ static bool used_openmp(void)
            modules_find(has_forked_team, NULL, &(struct module){0});
 }
 
-/* A back end has a destructor of its own. */
+/* A back end has a destructor of its own. A forked child must not list its modules: if another
+ * thread was doing so at the fork, the C library's lock stays held for good. */
 __attribute__((destructor)) static void on_exit_of_process(void)
 {
     PRESERVE_ERRNO();
-    if (ACQUIRE(mpitrace_front.back_end) || untraced_explain_at_exit() || !used_openmp())
+    if (ACQUIRE(mpitrace_front.back_end) || untraced_is_child() || untraced_explain_at_exit() ||
+        !used_openmp())
         return;
     choice_load_any_back_end();
     if (mpitrace_front.back_end)

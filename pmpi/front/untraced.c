@@ -22,6 +22,11 @@ void untraced_begin(void)
     mpitrace_front.standard_error = descriptor_of(STDERR_FILENO);
 }
 
+bool untraced_is_child(void)
+{
+    return first_process != getpid();
+}
+
 /* Like the back end's `say`, which needs more than the C library. */
 static void write_line(const char *opening, const char *text)
 {
@@ -77,7 +82,7 @@ static void note_mpi_init(const struct symbol *symbol, void *found)
 
 bool untraced_explain_at_exit(void)
 {
-    if (PEEK(explained) || first_process != getpid() || !launcher_says_first_rank())
+    if (PEEK(explained) || untraced_is_child() || !launcher_says_first_rank())
         return PEEK(explained);
     bool is_static = false;
     if (!choice_refusal())

@@ -7,6 +7,9 @@
 /* Notes the process and its stderr. */
 void untraced_begin(void);
 
+/* Whether this is a child that the process has forked since. */
+bool untraced_is_child(void);
+
 /* As MPI is about to be started through `next`. Says nothing if it will be traced. */
 void untraced_explain_start(const struct definer *next);
 
