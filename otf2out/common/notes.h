@@ -12,6 +12,7 @@
 enum note_kind {
     NOTE_STARTED = 's',   /* a run has begun in this absolute directory */
     NOTE_CONVERTED = 'c', /* and has written its archive or profile there */
+    NOTE_NOT_FIRST = 'n', /* this program is a rank other than 0, which its launcher did not say */
     NOTE_UNTRACED = 'u',  /* a program runs untraced, for this reason */
     NOTE_HAS_MPI = 'm',   /* this program has loaded both MPI and libmpitrace */
     NOTE_LAUNCHED = 'l',  /* a launcher's command line names this program */

@@ -77,6 +77,8 @@ static bool was_reached(const struct notes *notes, const char *program)
 
 void explain_absence(const struct notes *notes, const struct words *line, bool failed)
 {
+    if (first_note(notes, NOTE_NOT_FIRST) && !first_note(notes, NOTE_UNTRACED))
+        return; /* rank 0 has its say elsewhere */
     struct words programs = launch_line_programs(line), reached = {0};
     FOR_EACH (note, notes->at, notes->count)
         if (note->kind == NOTE_LAUNCHED && !words_have(&programs, note->text))
@@ -93,6 +95,8 @@ void explain_absence(const struct notes *notes, const struct words *line, bool f
     const char *text;
     if ((text = first_note(notes, NOTE_UNTRACED)))
         tell(NOTHING "%s", text);
+    else if (is_one_of(text = basename(*line->at), "sbatch|qsub|bsub"))
+        tell("no report: %s only queues the job; put mpitrace inside the job script", text);
     else if ((text = first_with(STATIC_MPI, &programs)))
         tell(NOTHING "MPI is linked into %s statically; link it with MPI's shared library", text);
     else if ((text = first_with(SHARED_MPI, &reached)))

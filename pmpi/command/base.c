@@ -83,9 +83,12 @@ struct words words_split(const char *text, const char *separators)
 
 char *words_join(const struct words *words, const char *separator)
 {
-    char *text = formatted("%s", words->count ? words->at[0] : "");
-    for (size_t i = 1; i < words->count; i++)
-        text = formatted("%s%s%s", text, separator, words->at[i]);
+    size_t bytes = 1;
+    for (size_t i = 0; i < words->count; i++)
+        bytes += strlen(separator) + strlen(words->at[i]);
+    char *text = allocate(bytes), *end = text;
+    for (size_t i = 0; i < words->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), words->at[i]);
     return text;
 }
 
@@ -133,6 +136,11 @@ char *find_program(const char *name, const char *search_path)
             return path;
     }
     return NULL;
+}
+
+char *find_launched_program(const char *name)
+{
+    return find_program(name, getenv("PATH")) ?: find_program(name, ".");
 }
 
 void tell(const char *format, ...)

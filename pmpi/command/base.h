@@ -39,6 +39,8 @@ bool words_have(const struct words *words, const char *word);
 
 /* The executable file that `name` means in one of the folders of `search_path`, or null. */
 char *find_program(const char *name, const char *search_path);
+/* The one that a launcher would start: it looks in PATH, and then in the current directory. */
+char *find_launched_program(const char *name);
 
 /* One line on standard error. The second also ends the command. */
 __attribute__((format(printf, 1, 2))) void tell(const char *format, ...);

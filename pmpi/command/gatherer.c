@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PROGRAM "PROGRAM" /* stands in the note for what each task is to run */
 #define SEPARATOR "\n"
@@ -34,11 +35,6 @@ static size_t values_after(const struct known_options *known, const char *name, 
     return is_one_of(name, known->with_value) || is_one_of(name, known->with_path);
 }
 
-static bool is_program(const char *word)
-{
-    return find_program(word, getenv("PATH")) || find_program(word, ".");
-}
-
 /* Each part of a line of several programs keeps its own hosts. */
 static void keep_known_options(struct words *kept, const struct words *line,
                                const struct known_options *known)
@@ -51,7 +47,7 @@ static void keep_known_options(struct words *kept, const struct words *line,
             words_add(kept, word);
             in_program = false;
         } else if (in_program || name == word) {
-            in_program = in_program || is_program(word);
+            in_program = in_program || find_launched_program(word);
         } else {
             char *value = formatted("%s", name), real[PATH_MAX];
             name = strsep(&value, "=");
@@ -67,14 +63,24 @@ static void keep_known_options(struct words *kept, const struct words *line,
     }
 }
 
+/* mpirun may start its daemons through srun, but only mpirun itself can connect the tasks. */
+static bool starts_daemons(const struct words *line)
+{
+    FOR_EACH (word, line->at, line->count)
+        if (is_one_of(basename(*word), "orted|prted|hydra_pmi_proxy|hydra_bstrap_proxy"))
+            return true;
+    return false;
+}
+
 void gatherer_note(const char *file, const struct words *line, enum launcher_family family)
 {
     struct words kept = {0};
+    /* Without an allocation, srun would ask for one. */
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
     words_add(&kept, file);
     if (family == LAUNCHER_OPEN_MPI || family == LAUNCHER_HYDRA) {
         keep_known_options(&kept, line, family == LAUNCHER_HYDRA ? &hydra : &open_mpi);
-    } else if (family == LAUNCHER_SRUN && nodes) { /* without an allocation it would ask for one */
+    } else if (family == LAUNCHER_SRUN && nodes && !starts_daemons(line)) {
         words_add(&kept, formatted("--nodes=%s", nodes));
         words_add(&kept, formatted("--ntasks=%s", nodes));
         words_add(&kept, "--ntasks-per-node=1");

@@ -42,21 +42,22 @@ static const char *above_output(void)
 
 void inbox_open(bool shared)
 {
+    const char *command = installed_command(); /* which may end us, so it goes first */
     bool made = shared && (make_in(above_output()) || make_in(".") || make_in(getenv("HOME")));
     if (!made && !make_in(getenv("TMPDIR")) && !make_in("/tmp") && !make_in("."))
         FAIL(EXIT_CANNOT_TRACE, "cannot make a folder in /tmp or in the current directory: %s",
              strerror(errno));
-    if (symlink(installed_command(), formatted("%s/" COMMAND_LINK, folder)) != 0)
+    if (symlink(command, formatted("%s/" COMMAND_LINK, folder)) != 0)
         tell("cannot make a link in %s (%s), so a launcher's options may keep the library from its "
              "ranks",
              parent, strerror(errno));
     set_variable(NOTES_VARIABLE, folder);
 }
 
-bool inbox_is_inherited(void)
+bool inbox_exists(void)
 {
-    const char *inherited = getenv(NOTES_VARIABLE);
-    return inherited && access(inherited, W_OK) == 0;
+    const char *named = getenv(NOTES_VARIABLE);
+    return named && access(named, W_OK) == 0;
 }
 
 const char *inbox_parent(void)
@@ -78,16 +79,16 @@ static struct words file_paths(void)
 
 static bool read_note(const char *path, struct note *note)
 {
-    char content[PATH_MAX + 2] = "";
     struct stat status;
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool whole = read(fd, content, sizeof content - 1) > 1 && fstat(fd, &status) == 0;
+    size_t bytes = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    char *content = allocate(bytes + 1);
+    bool whole = bytes > 1 && read(fd, content, bytes) > 1;
     close(fd);
     if (whole)
-        *note =
-            (struct note){(enum note_kind) * content, formatted("%s", content + 1), status.st_mtim};
+        *note = (struct note){(enum note_kind)content[0], content + 1, status.st_mtim};
     return whole;
 }
 

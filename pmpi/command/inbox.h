@@ -22,8 +22,8 @@ struct notes {
 /* Makes the folder and names it in the environment. `shared` says that other hosts must see it. */
 void inbox_open(bool shared);
 
-/* Whether another mpitrace command, further out, has done so and still runs. */
-bool inbox_is_inherited(void);
+/* Whether the environment names a folder that is there: ours, or that of a command further out. */
+bool inbox_exists(void);
 
 /* The directory that the folder is or was in. */
 const char *inbox_parent(void);

@@ -1,5 +1,6 @@
 #include "pmpi/command/installation.h"
 
+#include "generated/paths.h"
 #include "otf2out/common/macros.h"
 #include "pmpi/command/base.h"
 
@@ -9,55 +10,54 @@
 #include <string.h>
 #include <unistd.h>
 
-#ifndef BINDIR /* make gives both; a linter does not */
-#define BINDIR "/bin"
-#define LIBDIR "/lib"
-#endif
+static char command[PATH_MAX], library_folder[PATH_MAX];
+
+static const char *beside_command(const char *name)
+{
+    return formatted("%s/%s", dirname(formatted("%s", command)), name);
+}
+
+static bool is_installed(const char *program)
+{
+    static const char *const ways[] = {".libs", LIBDIR_FROM_BINDIR};
+    if (!program || !realpath(program, command))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        const char *folder = beside_command(ways[i]);
+        if (access(formatted("%s/" LIBRARY_NAME, folder), R_OK) == 0 &&
+            realpath(folder, library_folder))
+            return true;
+    }
+    return false;
+}
+
+/* aprun, PALS and srun --bcast run a copy of the command that they have made on each node. */
+static void locate(void)
+{
+    if (*library_folder || is_installed("/proc/self/exe"))
+        return;
+    const char *expected = beside_command(LIBDIR_FROM_BINDIR);
+    if (!is_installed(find_program("mpitrace", getenv("PATH"))))
+        FAIL(EXIT_CANNOT_TRACE,
+             "cannot find %s/" LIBRARY_NAME "; if this is a copy of the command, have the "
+             "installed one in PATH",
+             expected);
+}
 
 const char *installed_command(void)
 {
-    static char path[PATH_MAX];
-    if (!*path && !realpath("/proc/self/exe", path))
-        FAIL(EXIT_CANNOT_TRACE, "cannot find my own file in /proc/self/exe: %s", strerror(errno));
-    return path;
-}
-
-static const char *own_folder(void)
-{
-    return dirname(formatted("%s", installed_command()));
+    locate();
+    return command;
 }
 
 const char *installed_tool(const char *name)
 {
-    return formatted("%s/%s", own_folder(), name);
-}
-
-/* The way from the programs' folder to the libraries', as they were configured. */
-static const char *way_to_libraries(void)
-{
-    struct words from = words_split(BINDIR, "/"), to = words_split(LIBDIR, "/"), way = {0};
-    size_t common = 0;
-    while (common < from.count && common < to.count && strcmp(from.at[common], to.at[common]) == 0)
-        common++;
-    for (size_t i = common; i < from.count; i++)
-        words_add(&way, "..");
-    for (size_t i = common; i < to.count; i++)
-        words_add(&way, to.at[i]);
-    return words_join(&way, "/");
+    locate();
+    return beside_command(name);
 }
 
 const char *installed_library_folder(void)
 {
-    static char found[PATH_MAX];
-    if (*found)
-        return found;
-    const char *in_prefix = installed_tool(way_to_libraries());
-    const char *folders[] = {installed_tool(".libs"), in_prefix};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (access(formatted("%s/" LIBRARY_NAME, folders[i]), R_OK) == 0 &&
-            realpath(folders[i], found))
-            return found;
-    FAIL(EXIT_CANNOT_TRACE,
-         "cannot find %s/" LIBRARY_NAME "; move the whole installation, or link to the command",
-         in_prefix);
+    locate();
+    return library_folder;
 }

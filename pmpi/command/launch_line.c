@@ -46,10 +46,32 @@ static void mend_options(struct words *line, const char *options)
     }
 }
 
+/* A job or a partition may well be called "test". */
+static bool starts_program(const struct words *line, size_t i)
+{
+    return *line->at[i] != '-' &&
+           !is_one_of(line->at[i - 1], "-A|--account|-C|--constraint|-J|--job-name|-p|--partition|"
+                                       "-q|--qos|--prolog|--epilog|--task-prolog|--task-epilog|"
+                                       "--export") &&
+           find_launched_program(line->at[i]);
+}
+
+/* The launcher's next word after the one at `i`. A program may have options of the same names. */
+static size_t next_own(const struct words *line, size_t i)
+{
+    if (++i < line->count && starts_program(line, i))
+        while (i < line->count && strcmp(line->at[i], ":") != 0)
+            i++;
+    return i;
+}
+
+#define EACH_OWN_WORD(i, line, after)                                                              \
+    for (size_t i = next_own(line, after); (i) < (line)->count; (i) = next_own(line, i))
+
 static bool has_one_of(const struct words *line, const char *options)
 {
-    FOR_EACH (word, line->at, line->count)
-        if (is_one_of(*word, options))
+    EACH_OWN_WORD (i, line, 0)
+        if (is_one_of(line->at[i], options))
             return true;
     return false;
 }
@@ -140,15 +162,6 @@ static char *mended_export(const char *value)
     return mended + 1;
 }
 
-/* A job or a partition may well be called "test". */
-static bool starts_srun_program(const struct words *line, size_t i)
-{
-    return *line->at[i] != '-' &&
-           !is_one_of(line->at[i - 1], "-A|--account|-C|--constraint|-J|--job-name|-p|--partition|"
-                                       "-q|--qos|--prolog|--epilog|--task-prolog|--task-epilog") &&
-           (find_program(line->at[i], getenv("PATH")) || find_program(line->at[i], "."));
-}
-
 static void prepare_srun(struct words *line)
 {
     /* sbatch --export leaves its value in the first, for every srun of the job. */
@@ -158,17 +171,12 @@ static void prepare_srun(struct words *line)
         if (value && *value)
             set_variable(variables[i], mended_export(value));
     }
-    bool in_program = false; /* which may have an --export of its own */
-    for (size_t i = 1; i < line->count; i++) {
+    EACH_OWN_WORD (i, line, 0) {
         const char *value = after_prefix(line->at[i], "--export=");
-        if (in_program)
-            in_program = strcmp(line->at[i], ":") != 0;
-        else if (value)
+        if (value)
             line->at[i] = formatted("--export=%s", mended_export(value));
         else if (strcmp(line->at[i - 1], "--export") == 0)
             line->at[i] = mended_export(line->at[i]);
-        else
-            in_program = starts_srun_program(line, i);
     }
 }
 
@@ -189,19 +197,47 @@ static void prepare_jsrun(struct words *line)
     mend_options(line, "-E|--env");
 }
 
-/* PALS and Flux pass the environment on unless they are told not to. */
-static void prepare_other(struct words *line)
+static bool limits_pals_environment(const struct words *line)
 {
-    mend_options(line, "--env");
-    if (!has_one_of(line, "--envnone|--envlist"))
+    EACH_OWN_WORD (i, line, 0) {
+        char *word = formatted("%s", line->at[i] + strspn(line->at[i], "-"));
+        if (is_one_of(strsep(&word, "="), "envnone|envlist|genvnone|genvlist"))
+            return true;
+    }
+    return getenv("PALS_ENVLIST") || getenv("PALS_ENVALL");
+}
+
+/* It has Hydra's options, and passes the environment on unless it is told not to. */
+static void prepare_pals(struct words *line)
+{
+    mend_hydra_options(line);
+    if (!limits_pals_environment(line))
         return;
     struct words names = environment_for_ranks();
     FOR_EACH (name, names.at, names.count) {
-        if (sets_variable(line, "--env", *name))
+        if (sets_variable(line, HYDRA_SETTERS, *name))
             continue;
         words_insert(line, 1, formatted("%s=%s", *name, getenv(*name)));
         words_insert(line, 1, "--env");
     }
+}
+
+/* It applies its rules to the environment in order. A bare name brings a removed variable back. */
+static void prepare_flux(struct words *line)
+{
+    enum { SUBCOMMAND = 1 };
+    mend_options(line, "--env");
+    size_t after_rules = 0;
+    EACH_OWN_WORD (i, line, SUBCOMMAND) {
+        char *value = formatted("%s", line->at[i]);
+        if (is_one_of(strsep(&value, "="), "--env|--env-remove|--env-file"))
+            after_rules = i + (value ? 1 : 2);
+    }
+    if (!after_rules || after_rules > line->count)
+        return;
+    struct words names = environment_for_ranks();
+    FOR_EACH (name, names.at, names.count)
+        words_insert(line, after_rules++, formatted("--env=%s", *name));
 }
 
 void launch_line_prepare(struct words *line, enum launcher_family family)
@@ -209,7 +245,7 @@ void launch_line_prepare(struct words *line, enum launcher_family family)
     mend_env_commands(line);
     switch (family) {
     case LAUNCHER_OPEN_MPI:
-        mend_options(line, "-x|--x");
+        mend_options(line, "-x|--x|--set-env");
         open_mpi_prepare_line(line);
         break;
     case LAUNCHER_HYDRA:
@@ -227,9 +263,13 @@ void launch_line_prepare(struct words *line, enum launcher_family family)
     case LAUNCHER_APRUN:
         mend_options(line, "-e|--environment-override");
         break;
-    case LAUNCHER_OTHER:
-        prepare_other(line);
+    case LAUNCHER_PALS:
+        prepare_pals(line);
         break;
+    case LAUNCHER_FLUX:
+        prepare_flux(line);
+        break;
+    case LAUNCHER_OF_LAUNCHER:
     case NO_LAUNCHER:
         break;
     }
@@ -237,13 +277,14 @@ void launch_line_prepare(struct words *line, enum launcher_family family)
 
 struct words launch_line_programs(const struct words *line)
 {
-    enum { MOST_PROGRAMS = 16 }; /* a line may list thousands of executable inputs */
+    /* A line may list thousands of inputs, and each costs a search of PATH. */
+    enum { MOST_WORDS = 256, MOST_PROGRAMS = 16 };
     struct words programs = {0};
-    for (size_t i = 0; i < line->count && programs.count < MOST_PROGRAMS; i++) {
-        const char *path = find_program(line->at[i], getenv("PATH"));
+    for (size_t i = 0; i < line->count && i < MOST_WORDS && programs.count < MOST_PROGRAMS; i++) {
+        const char *path = find_launched_program(line->at[i]);
         char real[PATH_MAX];
-        if ((path || (path = find_program(line->at[i], "."))) && realpath(path, real) &&
-            launcher_family_of(real) == NO_LAUNCHER && strcmp(real, installed_command()) != 0)
+        if (path && realpath(path, real) && launcher_family_of(real) == NO_LAUNCHER &&
+            strcmp(real, installed_command()) != 0)
             words_add(&programs, formatted("%s", real));
     }
     return programs;

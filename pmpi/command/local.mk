@@ -12,10 +12,9 @@ mpitrace_SOURCES = \
     pmpi/command/open_mpi.c \
     pmpi/command/runs.c \
     pmpi/command/witness.c
-mpitrace_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
+$(mpitrace_OBJECTS): | generated/paths.h
 mpitrace_LDADD = libcommon.la
-# The compiler is MPI's wrapper, which names MPI's library for every program.
-mpitrace_LDFLAGS = -Wl,--as-needed
+mpitrace_LDFLAGS = $(WITHOUT_MPI)
 dist_man_MANS += doc/mpitrace.1
 
 libmpitrace_la_SOURCES += pmpi/command/lookout.c

@@ -23,7 +23,9 @@ enum launcher_family {
     LAUNCHER_MPIRUN_RSH,
     LAUNCHER_JSRUN,
     LAUNCHER_APRUN,
-    LAUNCHER_OTHER, /* PALS and Flux, and whatever passes its arguments on to another */
+    LAUNCHER_PALS,
+    LAUNCHER_FLUX,
+    LAUNCHER_OF_LAUNCHER, /* as Open MPI 5's mpirun, which passes its arguments on to prterun */
 };
 
 /* By the name of the real file, since mpirun and mpiexec are links to one of many. */
@@ -36,8 +38,8 @@ static inline enum launcher_family launcher_family_of(const char *real_path)
                  {"prterun", LAUNCHER_OPEN_MPI},      {"prun", LAUNCHER_OPEN_MPI},
                  {"mpiexec.hydra", LAUNCHER_HYDRA},   {"srun", LAUNCHER_SRUN},
                  {"mpirun_rsh", LAUNCHER_MPIRUN_RSH}, {"jsrun", LAUNCHER_JSRUN},
-                 {"aprun", LAUNCHER_APRUN},           {"mpiexec", LAUNCHER_OTHER},
-                 {"mpirun", LAUNCHER_OTHER},          {"flux", LAUNCHER_OTHER}};
+                 {"aprun", LAUNCHER_APRUN},           {"mpiexec", LAUNCHER_PALS},
+                 {"mpirun", LAUNCHER_OF_LAUNCHER},    {"flux", LAUNCHER_FLUX}};
     const char *slash = strrchr(real_path, '/');
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strcmp(slash ? slash + 1 : real_path, known[i].name) == 0)

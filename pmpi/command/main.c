@@ -135,6 +135,7 @@ static noreturn void run_and_report(struct options *options, char **argv, char *
     witnesses_start(argv, inbox_remove);
     prepare(&options->line, NO_LAUNCHER);
     struct child_end end = child_run(options->line.at);
+    bool lost_notes = !inbox_exists();
     struct notes notes = inbox_read();
     witnesses_dismiss();
     inbox_remove();
@@ -144,7 +145,9 @@ static noreturn void run_and_report(struct options *options, char **argv, char *
         among_tasks && end.status != 0 && !end.signalled && first_note(&notes, NOTE_STARTED);
     if (among_tasks || options->no_report)
         runs_advise(&notes);
-    if (end.started && !runs_exist(&notes))
+    if (lost_notes)
+        tell("no report: the command has deleted mpitrace's hidden folder in %s", inbox_parent());
+    else if (end.started && !runs_exist(&notes))
         explain_absence(&notes, &options->line, end.status != 0);
     else if (!options->no_report && !holds_job_up)
         runs_report(&notes, tool_environment);
@@ -166,7 +169,7 @@ int main(int argc, char **argv)
     const char *file = *options.line.at;
     if (launcher_rank_variable())
         file = open_mpi_find_program(file);
-    if (!is_agent && !inbox_is_inherited() && !is_silent_task()) {
+    if (!is_agent && !inbox_exists() && !is_silent_task()) {
         *options.line.at = (char *)file;
         run_and_report(&options, argv, tool_environment);
     }

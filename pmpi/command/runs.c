@@ -84,8 +84,11 @@ static enum outcome make_ready(const struct notes *notes, const struct note *run
     tell("the run has left only its journals; recovering %s", quoted(shown(run->text)));
     /* If that fails, the recovery goes on with what is here, and says how to fetch the rest. */
     struct words gatherer = gatherer_line(notes, run);
-    if (gatherer.count && child_run_tool(gatherer.at, environment).signalled)
+    if (gatherer.count && child_run_tool(gatherer.at, environment).signalled) {
+        tell("gathering was interrupted; have the launcher run on each node: mpitrace-recover %s",
+             quoted(run->text));
         return INTERRUPTED;
+    }
     return run_tool("mpitrace-recover", keeps_journals() ? "--keep-journal" : NULL, run->text,
                     environment);
 }

@@ -1,6 +1,7 @@
 #include "pmpi/run/startup.h"
 
 #include "otf2out/common/exchange.h"
+#include "otf2out/common/launcher.h"
 #include "otf2out/common/notes.h"
 #include "otf2out/common/text.h"
 #include "otf2out/gather/nodes.h"
@@ -294,6 +295,8 @@ void startup_after_init(uint64_t init_ns)
         process.rank = rank;
         process.ranks = ranks;
     }
+    if (rank > 0 && launcher_says_first_rank())
+        note_leave(NOTE_NOT_FIRST, program_invocation_short_name);
     /* A rank that a session has started already has its directory, so all must find it alike. */
     enum { BY_NONE, BY_SESSION, BY_OPENMP };
     uint64_t started = job.without_mpi              ? BY_OPENMP

@@ -21,6 +21,7 @@ from support.job import wait_until
     (["no-such-program"], 127, "no-such-program: command not found"),
     (["/dev/null"], 126, "cannot run /dev/null: Permission denied"),
     (["--", "sh", "-c", "exit 42", "--help"], 42, "nothing was traced: no process"),
+    (["sh", "-c", 'rm -r "$MPITRACE_NOTES"'], 0, "no report: the command has deleted"),
     (["sh", "-c", "kill -SEGV $$"], -signal.SIGSEGV, "nothing was traced: no process")])
 def test_status_and_one_line(shell, arguments, status, message):
     result = shell.trace(*arguments, ASAN_OPTIONS="handle_segv=0:detect_leaks=0")
@@ -74,7 +75,15 @@ def launch(shell, stand_in, line, link=None, **variables):
     ("mpirun_rsh -np 1 host LD_PRELOAD=a.so true", "-export -np 1 host LD_PRELOAD=OURS:a.so true"),
     ("aprun -e LD_PRELOAD=a.so true", "-e LD_PRELOAD=OURS:a.so true"),
     ("mpiexec --envnone true", "--env MPITRACE_NOTES=NOTES --env LD_PRELOAD=OURS --envnone true"),
-    ("flux run --env=LD_PRELOAD=a.so true", "run --env=LD_PRELOAD=OURS:a.so true"),
+    ("mpiexec -genv LD_PRELOAD=a.so -envlist=A true",
+     "--env MPITRACE_NOTES=NOTES -genv LD_PRELOAD=OURS:a.so -envlist=A true"),
+    ("mpiexec -n 2 true --envlist A", "-n 2 true --envlist A"),
+    ("mpirun -n 2 true --envnone", "-n 2 true --envnone"),
+    ("flux run --env=LD_PRELOAD=a.so true",
+     "run --env=LD_PRELOAD=OURS:a.so --env=LD_PRELOAD --env=MPITRACE_NOTES true"),
+    ("flux run --env-remove '*' -n 2 true --env=A",
+     "run --env-remove '*' --env=LD_PRELOAD --env=MPITRACE_NOTES -n 2 true --env=A"),
+    ("flux run true --envnone", "run true --envnone"),
     ("other -x LD_PRELOAD=a.so --export=NONE", "-x LD_PRELOAD=a.so --export=NONE")])
 def test_launcher_options_that_are_in_the_way(shell, stand_in, line, mended):
     assert launch(shell, stand_in, line)[0] == mended
@@ -87,6 +96,28 @@ def test_launcher_variables(shell, stand_in):
     assert "LAUNCHER_PREPARED_BY_MPITRACE" not in variables
     variables = launch(shell, stand_in, "jsrun true", OMPI_LD_PRELOAD_PREPEND="a.so")[1]
     assert variables["OMPI_LD_PRELOAD_PREPEND"] == "OURS:a.so"
+
+
+def test_batch_submission_is_told_where_the_command_belongs(shell, stand_in):
+    shutil.copy(stand_in, shell.folder / "sbatch")
+    assert "put mpitrace inside the job script" in shell.trace("./sbatch", "job.sh").stderr
+
+
+def test_copy_that_a_launcher_has_made_finds_the_installation_in_path(shell):
+    copy = shutil.copy(shell.mpitrace, shell.folder)
+    result = shell.run(copy, "/bin/sh", "-c", "echo $LD_PRELOAD", PATH=shell.mpitrace.parent)
+    assert result.stdout == shell.preload(shell.library) + "\n"
+    result = shell.run(copy, "/bin/true", PATH=shell.folder)
+    assert result.returncode == 125 and "have the installed one in PATH" in result.stderr
+
+
+@pytest.mark.parametrize("program, gatherers", [("app", 1), ("/usr/bin/orted", 0)])
+def test_srun_that_starts_mpiruns_daemons_is_not_the_one_to_gather(shell, stand_in, program,
+                                                                   gatherers):
+    shutil.copy(stand_in, shell.folder / "srun")
+    script = f'./srun {program} >/dev/null; ls "$MPITRACE_NOTES"'
+    notes = shell.trace("sh", "-c", script, SLURM_JOB_NUM_NODES=2).stdout.split()
+    assert sum(name.startswith("g") for name in notes) == gatherers
 
 
 def children_of(parent):

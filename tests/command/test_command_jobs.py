@@ -88,6 +88,12 @@ def test_inside_a_launcher_there_is_one_report(build, shell, app):
     assert reports_in(result) == ["here: 2 ranks"] and len(messages_of(result)) == 1
 
 
+def test_inside_a_launcher_that_does_not_tell_the_rank(build, shell, app):
+    result = shell.run(*build.launcher(), "-n", 2, "env", "OMPI_COMM_WORLD_SIZE=1",
+                       "OMPI_COMM_WORLD_RANK=0", shell.mpitrace, app)
+    assert reports_in(result) == ["ranks: 2 ranks"] and len(messages_of(result)) == 1
+
+
 def test_each_run_is_reported_and_a_crash_is_recovered_and_passed_on(build, shell, app):
     script = f"{app}; exec {app} crash"
     result = shell.trace("--dir", "out", "sh", "-c", script, MPITRACE_KEEP_JOURNAL="on")

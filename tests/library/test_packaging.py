@@ -33,7 +33,7 @@ def test_installed_library_links_through_pkg_config(job, programs):
               env={**os.environ, "MAKEFLAGS": ""})
     installed = {path.name: path for path in prefix.rglob("*")}
     assert {"libmpitrace.so", "mpitrace.h", "mpitrace-stats", "mpitrace-recover", "mpitrace.pc",
-            "mpitrace.1", "mpitrace-stats.1", "mpitrace-recover.1"} <= set(installed)
+            "mpitrace", "mpitrace.1", "mpitrace-stats.1", "mpitrace-recover.1"} <= set(installed)
     flags = output_of("pkg-config", "--define-prefix", "--cflags", "--libs", "mpitrace",
                       env={**os.environ, "PKG_CONFIG_PATH": installed["mpitrace.pc"].parent})
     program = programs.compile("languages/phases.c", *flags.split(),
