@@ -75,7 +75,7 @@ def test_process_without_mpi_gets_the_front_alone(job):
 @pytest.mark.parametrize("has_mpi", [False, True], ids=["front alone", "with a back end"])
 def test_child_exits_though_another_thread_was_listing_modules(job, programs, has_mpi):
     if programs.sanitizer_runtime:
-        pytest.skip("the leak checker itself lists the modules at the exit")
+        pytest.skip("the sanitizer itself lists the modules at the exit")
     alone(job, programs.compile("front/forker.c", "-Wl,--no-as-needed",
                                 *[programs.libmpi] * has_mpi, compiler="cc"))
 
