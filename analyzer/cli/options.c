@@ -22,6 +22,7 @@ enum {
     MEASURED,
     CORRECTED,
     UNIX_TIME,
+    SOURCE,
     DIFF,
     FAIL_ABOVE,
     SCALING,
@@ -44,6 +45,7 @@ static const struct option long_options[] = {{"format", required_argument, NULL,
                                              {"measured", no_argument, NULL, MEASURED},
                                              {"corrected", no_argument, NULL, CORRECTED},
                                              {"unix-time", no_argument, NULL, UNIX_TIME},
+                                             {"source", no_argument, NULL, SOURCE},
                                              {"diff", no_argument, NULL, DIFF},
                                              {"fail-above", required_argument, NULL, FAIL_ABOVE},
                                              {"scaling", optional_argument, NULL, SCALING},
@@ -86,6 +88,7 @@ void write_help(FILE *out)
           "      --measured         show figures as measured (default for csv, perfetto, folded)\n"
           "      --corrected        with the tracer's pauses and cost taken out (text, html)\n"
           "      --unix-time        show instants as Unix time\n"
+          "      --source           put the source lines round each finding into the html page\n"
           "      --threads N        use N threads (default: one per CPU)\n"
           "      --list-figures     show each figure's key, unit and meaning\n"
           "  -h, --help             show this help\n"
@@ -206,6 +209,9 @@ static char *take_option(int key, struct options *options, struct choices *choic
     case UNIX_TIME:
         view->unix_time = true;
         break;
+    case SOURCE:
+        view->with_source = true;
+        break;
     case DIFF:
         choices->diff = true;
         break;
@@ -270,6 +276,8 @@ static char *settle(struct options *options, const struct choices *choices)
         return format_text("--fail-above needs --diff BEFORE AFTER");
     if (options->format == FORMAT_PERFETTO && !options->output && isatty(STDOUT_FILENO))
         return format_text("--format perfetto is compressed: name a file, as in -o trace.json.gz");
+    if (view->with_source && options->format != FORMAT_HTML)
+        return format_text("--source is for a page, as in -o report.html");
     if (options->format == FORMAT_CSV && !view->report_count)
         choose_report(view, "routines");
     if (options->format == FORMAT_HTML && !view->report_count)

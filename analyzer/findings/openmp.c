@@ -18,6 +18,14 @@ static struct finding finding_of(const char *kind, double cost_s)
     return (struct finding){.kind = kind, .cost_s = cost_s, .site = NONE, .rank = NONE};
 }
 
+static struct finding finding_at(const char *kind, double cost_s, const struct site *place)
+{
+    struct finding finding = finding_of(kind, cost_s);
+    finding.file = place->file;
+    finding.line = place->line;
+    return finding;
+}
+
 static struct words where(const struct site *place)
 {
     struct words text = site_text(place);
@@ -49,7 +57,7 @@ void find_short_regions(struct search *search)
         if (!is_too_short(region) || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
         bool by_barriers = region->stretches > 3 * region->calls;
-        add_finding(search, finding_of("short_regions", cost_s),
+        add_finding(search, finding_at("short_regions", cost_s, &region->place),
                     "The parallel region %s %s: %s, typically with only %s of work. %s (%s). %s",
                     where(&region->place).text,
                     by_barriers ? "has too little work between its barriers"
@@ -89,7 +97,7 @@ void find_thread_imbalance(struct search *search)
             cost_s <= search->found.crowded_s || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
         bool whole = wait->place.line == region->place.line;
-        add_finding(search, finding_of("thread_imbalance", cost_s),
+        add_finding(search, finding_at("thread_imbalance", cost_s, &wait->place),
                     "%s %s%s is unbalanced: its threads spend %s of their time waiting for the "
                     "slowest (%s). %s",
                     subjects[wait->kind],
@@ -113,7 +121,7 @@ void find_lock_contention(struct search *search)
         if (wait->kind < OPENMP_LOCK || !matters(search, cost_s, WORTH_A_FINDING))
             continue;
         add_finding(
-            search, finding_of("thread_contention", cost_s),
+            search, finding_at("thread_contention", cost_s, &wait->place),
             "Threads queue for the %s%s %s: %s, %s of their time in that region (%s). %s",
             openmp_kind_names[wait->kind], wait->kind == OPENMP_LOCK ? "" : " section",
             where(&wait->place).text, counted((double)wait->count, "wait").text,

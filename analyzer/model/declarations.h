@@ -696,7 +696,8 @@ STRUCT(finding, "`findings[]`")
     FIELD(NUMBER, rank, "The rank at fault")
     FIELD(INSTANCE, worst, "The longest wait that belongs to it")
     FIELD(TEXT, function, "The function to blame, if the samples show one", .needs = A_VALUE)
-    FIELD(TEXT, file, "That function's source file", .needs = A_VALUE)
+    FIELD(TEXT, file, "The source file of that function, or of an OpenMP construct",
+          .needs = A_VALUE)
     FIELD(LINE, line, "The line to look at", .needs = A_VALUE)
     FIELD(FLAG, one_off, "It lies in set-up or wind-down, and not in the time loop",
           .needs = A_VALUE)

@@ -40,6 +40,8 @@ mpitrace_stats_SOURCES = \
     analyzer/findings/trace_size.c \
     analyzer/findings/trust.c \
     analyzer/report/document/document.c \
+    analyzer/report/document/excerpt.c \
+    analyzer/report/document/extremes.c \
     analyzer/report/document/plot.c \
     analyzer/report/formats/csv.c \
     analyzer/report/formats/folded.c \
@@ -49,9 +51,14 @@ mpitrace_stats_SOURCES = \
     analyzer/report/formats/reference.c \
     analyzer/report/formats/text.c \
     analyzer/report/formats/text_plot.c \
+    analyzer/report/html/comparison.c \
+    analyzer/report/html/finding.c \
+    analyzer/report/html/flame.c \
     analyzer/report/html/html.c \
+    analyzer/report/html/markup.c \
     analyzer/report/html/pictures.c \
     analyzer/report/html/svg_plot.c \
+    analyzer/report/html/table.c \
     analyzer/report/json/fields.c \
     analyzer/report/json/figures.c \
     analyzer/report/json/json.c \
@@ -63,6 +70,7 @@ mpitrace_stats_SOURCES = \
     analyzer/report/sections/computing.c \
     analyzer/report/sections/declared.c \
     analyzer/report/sections/diff.c \
+    analyzer/report/sections/diff_lead.c \
     analyzer/report/sections/diff_side.c \
     analyzer/report/sections/flush_skew.c \
     analyzer/report/sections/functions.c \
@@ -92,12 +100,16 @@ dist_man_MANS += doc/mpitrace-stats.1
 html_dir = analyzer/report/html
 timeline_scripts = unpack shares leaders axes layout raster paint-bars paint-marks paint tips notes overview \
     viewer input controls findings predictions main
-page_scripts = $(html_dir)/page/common.js $(html_dir)/page/address.js \
-    $(html_dir)/page/tables.js $(html_dir)/page/charts.js \
+report_scripts = common address theme sections filter table-rows tables groups waiting matrix \
+    flame-tree flame
+page_styles = style findings tables pictures timeline/style phone print
+page_scripts = $(report_scripts:%=$(html_dir)/page/%.js) \
     $(timeline_scripts:%=$(html_dir)/page/timeline/%.js)
-page_lists = $(html_dir)/frame.inc $(html_dir)/style.inc $(html_dir)/script.inc
+page_lists = $(html_dir)/frame.inc $(html_dir)/style.inc $(html_dir)/dark.inc \
+    $(html_dir)/script.inc
 analyzer/report/html/frame.inc: $(html_dir)/page/frame.html
-analyzer/report/html/style.inc: $(html_dir)/page/style.css $(html_dir)/page/timeline/style.css
+analyzer/report/html/style.inc: $(page_styles:%=$(html_dir)/page/%.css)
+analyzer/report/html/dark.inc: $(html_dir)/page/dark.css
 analyzer/report/html/script.inc: $(page_scripts)
 $(page_lists):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $^ | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

@@ -80,6 +80,17 @@ def test_runs_that_were_not_traced_alike(stats, trace):
     assert "cost per call is taken out only of the run after" in text
 
 
+def test_the_opening_sentence(stats, trace):
+    base = trace(work(1))
+    for after, sentence in [
+            (trace(work(0.5)), "The run after is faster: the run time went from 1.00 s to 500 ms, "
+                               "50% less. Figures"),
+            (trace(work(1.002)), "Hardly any change"),
+            (trace(work(1.01, 40 * MS, FLUSHER_CPU)), "No clear change"),
+            (trace(work(0.1), killed=True), "The run after is incomplete")]:
+        assert " ".join(stats.text("--diff", base, after).split("\n")[2:]).startswith(sentence)
+
+
 def test_fail_above(stats, trace):
     before, after = trace(work(1)), trace(work(1.06, pause_s=1))
     for typed, status in {"5%": 3, " 5 % ": 3, "5": 3, "+5.5 Percent": 3, "0": 3, "0.5%": 3,

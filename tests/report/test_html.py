@@ -1,19 +1,16 @@
-"""The page, as a file and in browsers. test_timeline.py has its timeline."""
+"""The page, as a file and in browsers. Tables, timeline and flame graph have their own files."""
 import html.parser
-import json
 import re
 
 import pytest
 
-from report.story import MS, Story, steps
+from report.sampled_story import repeated
+from report.story import MS, steps
 
 pytestmark = pytest.mark.lengthy
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--\"'&amp;{{script}}"
-
-
-def data_of(page, picture):
-    return json.loads(re.search(rf"<figure id={picture}><script[^>]*>(.*?)</script>", page)[1])
+SHOWN = "node.firstChild.data + node.firstElementChild.textContent"
 
 
 def test_reading_the_page(browse, trace):
@@ -21,39 +18,68 @@ def test_reading_the_page(browse, trace):
     assert page.text("h2") == "Findings" and "Trust the corrected" in page.text(".verdict.doubtful")
     page.click("[data-key=call_sites] th:nth-child(3)")
     page.click("[data-key=call_sites] th:nth-child(3)")
-    assert page.texts("[data-key=call_sites] td:first-child") == [
+    assert page.each("[data-key=call_sites] td:first-child", SHOWN) == [
         f"MPI_{call} {MARKUP}" for call in ("Allreduce app.c:30", "Send app.c:10", "Recv app.c:20")]
     assert page.hover(page.point("#matrix canvas", 110, 60)) == (
         "rank 0 to rank 1\n400 KiB in 100 transfers")
-    waiting = page.hover(page.point("#waiting canvas", 210, 60))
+    waiting = page.hover(page.point("#waiting canvas", 140, 60))
     assert waiting.startswith("rank 1\n") and waiting.endswith("waited for 100 ms")
+    assert page.texts("nav a")[-2:] == ["Flush skew", "Communicators"]
+    assert "Critical path by rank" not in page.texts("nav a")
     assert page.value("document.images.length") == 0
 
 
-def test_many_ranks_are_grouped_in_the_charts(browse, stats, trace):
-    story = Story(300)
-    story.all_work(lambda rank: MS * (1 + (rank == 299)))
-    story.shift()
-    story.collective()
-    path = trace(story)
-    assert sum(data_of(stats.output("-f", "html", path), "matrix")["values"][::2]) == 300 * 4096
-    assert " ".join(browse(path).texts("figcaption")).count("sums 3 neighbouring ranks") == 2
+def test_a_finding_shows_its_gain(browse, stats, trace):
+    path = trace(repeated(lambda story: story.all_run("solve:12", lambda rank: MS * (10 + 40 * (
+        rank == 1)))))
+    report, page = stats.json(path), browse(path)
+    share = report["findings"][0]["gain_s"] / report["corrected"]["run"]["wall_s"]
+    assert share == pytest.approx(0.6, abs=0.02)
+    assert re.fullmatch(rf"Saves 1\.\d\d s {share:.0%} of the run time", page.text(".gain"))
+    assert page.each(".meter", "node.style.getPropertyValue('--share')")[0] == f"{share:.1%}"
 
 
-def test_long_tables_fold_and_wide_ones_wrap(browse, trace):
-    story = Story(2, function="a_long_name_" * 8)
-    for line in range(100, 140):
-        story.work(1, MS)
-        story.receive(story.send(1, 0, line=line), line=line + 100)
-    page = browse(trace(story))
-    rows, button = "[data-key=call_sites] tbody tr", "[data-key=call_sites] + button"
-    assert sum(page.each(rows, "node.offsetHeight > 0")) == 12
-    assert page.text(button) == "Show 68 more rows"
-    page.click(button)
-    assert sum(page.each(rows, "node.offsetHeight > 0")) == 80
-    assert not any(page.each(".table", "node.scrollWidth > node.clientWidth"))
-    assert page.texts("nav a")[-2:] == ["Flush skew", "Communicators"]
-    assert "Critical path by rank" not in page.texts("nav a")
+def test_the_dark_theme(browse, trace):
+    page = browse(trace(steps()), dark=True)
+
+    def lightness():
+        """Of the page and of an empty cell of the matrix."""
+        paper = page.value("getComputedStyle(document.body).backgroundColor")
+        return [int(re.findall(r"\d+", paper)[0]) > 128, page.each(
+            "#matrix canvas", "node.getContext('2d').getImageData(60, 60, 1, 1).data[0] > 128")[0]]
+    assert lightness() == [False, False]
+    page.click("[name=theme]")
+    assert lightness() == [True, True]
+    page.reload()
+    assert lightness() == [True, True]
+    page.click("[name=theme]")
+    assert lightness() == [False, False] and "theme" not in page.address()
+
+
+def test_without_scripts_each_picture_has_a_note(browse, trace):
+    page = browse(trace(steps()), scripts=False)
+    assert page.each("figure", "[node.id, node.innerText.includes('needs JavaScript')]") == [
+        ["timeline", True], ["waiting", True], ["matrix", True]]
+
+
+def test_a_comparison_shows_its_trends(browse, trace):
+    def run(solve_s, pack_s):
+        def step(story):
+            story.all_run("solve:12", solve_s)
+            story.all_run("pack:20", pack_s)
+            story.all_run("same:30", 20 * MS)
+        return trace(repeated(step))
+    page = browse("--diff", run(20 * MS, 20 * MS), run(50 * MS, 5 * MS))
+    assert re.match(
+        "The run after is slower: the run time went from 2.40 s to 3.00 s, 25% more. "
+        r"Outside MPI, the largest clear rise is 4\.\d\d s in solve,", page.text("h1 + p"))
+    assert page.each("[data-key=functions] tbody tr", """[node.cells[0].textContent,
+        node.lastChild.textContent.trim(), getComputedStyle(node.lastChild, "::before").content
+        ]""") == [["solve", "slower", '"\u25b2\xa0"'], ["pack", "faster", '"\u25bc\xa0"'],
+                  ["same", "", "none"]]
+    bars = ".pairs:has(+ div [data-key=functions]) .slower i"
+    before, after = page.each(bars, "node.offsetWidth")
+    assert after / before == pytest.approx(2.5, rel=0.1)
 
 
 class Tags(html.parser.HTMLParser):

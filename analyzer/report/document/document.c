@@ -54,6 +54,11 @@ struct cell document_text(struct document *document, const char *text)
     return TEXT(result_string(document->memory, text));
 }
 
+struct cell document_name(struct document *document, const char *text, const char *whole)
+{
+    return (struct cell){.text = result_string(document->memory, text), .whole = whole};
+}
+
 void table_add_row(struct table *table, const struct cell *cells, size_t count)
 {
     size_t columns = table->column_count;
@@ -71,6 +76,11 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
         if (!table->columns[column].field && given++ < count)
             row[column] = cells[given - 1];
     assert(given == count);
+}
+
+void name_last_row(struct table *table, const char *whole)
+{
+    table->cells[(table->row_count - 1) * table->column_count].whole = whole;
 }
 
 struct sorting {
@@ -118,6 +128,11 @@ void table_arrange(const struct document *document, struct table *table, enum so
 
     size_t most = document->view->top ? document->view->top : usual_rows;
     size_t kept = most < table->row_count ? most : table->row_count;
+    if (document->view->audience == FOR_BROWSER && !document->view->top &&
+        kept < table->row_count) {
+        table->unbroken_rows = kept;
+        kept = keep_extreme_rows(table, order, kept);
+    }
     size_t row_size = table->column_count * sizeof(struct cell);
     struct cell *cells = result_alloc(table->memory, kept, row_size);
     for (size_t row = 0; row < kept; row++)
@@ -126,6 +141,14 @@ void table_arrange(const struct document *document, struct table *table, enum so
     table->cells = cells;
     table->rows_left_out = table->row_count - kept;
     table->row_count = table->row_capacity = kept;
+}
+
+size_t column_with_key(const struct table *table, const char *key)
+{
+    for (size_t column = 0; column < table->column_count; column++)
+        if (table->columns[column].key && strcmp(table->columns[column].key, key) == 0)
+            return column;
+    return SIZE_MAX;
 }
 
 bool cell_is_known(enum cell_type type, const struct cell *cell)

@@ -38,7 +38,10 @@ struct column {
 
 /* A figure that is not known is NAN. A column without any known cell is not shown to people. */
 struct cell {
-    double number;
+    union {
+        double number;
+        const char *whole; /* with a text that shortens a name: that name, or NULL */
+    };
     const char *text;
 };
 #define NUMBER(value) ((struct cell){.number = (double)(value)})
@@ -54,6 +57,7 @@ struct table {
     size_t row_count;
     size_t row_capacity;
     size_t rows_left_out;
+    size_t unbroken_rows;  /* if the extreme rows follow the first so many; else 0 */
     struct result *memory; /* the document's, which can spill: pairs of ranks make long tables */
 };
 
@@ -70,6 +74,20 @@ struct plot {
         const double *y;  /* NAN where it is not known */
     } curves[MOST_CURVES + 1];
 };
+
+enum { LINES_ROUND = 4 };
+
+/* The source lines round a place. */
+struct excerpt {
+    struct excerpt *next;
+    const char *path;
+    uint32_t line, first_line, count;
+    const char *lines[2 * LINES_ROUND + 1];
+    const char *caveat; /* why there are none, or why they may be the wrong ones; or NULL */
+};
+
+/* In a comparison, a smaller share of the time before is neither slower nor faster. */
+#define LEAST_CHANGE 0.005
 
 enum element_kind {
     ELEMENT_TITLE,
@@ -89,11 +107,14 @@ struct element {
     const char *text;
     struct table table;
     const struct plot *plot;
-    bool minor;               /* a heading that is not the first of its report */
-    bool doubtful;            /* a verdict */
-    struct instance instance; /* a finding's worst */
-    uint32_t ended_rank;      /* 1 + the rank whose last call a finding tells of, or 0 */
-    const char *change;       /* that a finding advises, or NULL */
+    bool minor;                /* a heading that is not the first of its report */
+    bool leads;                /* sentences that sum up the report */
+    bool doubtful;             /* a verdict */
+    struct instance instance;  /* a finding's worst */
+    uint32_t ended_rank;       /* 1 + the rank whose last call a finding tells of, or 0 */
+    const char *change;        /* that a finding advises, or NULL */
+    double gain_s, gain_share; /* of a finding, or 0 */
+    struct excerpt *excerpts;
 };
 
 struct document {
@@ -113,6 +134,17 @@ struct table *document_add_table(struct document *document, const char *key,
                                  const struct column *columns);
 /* A cell with a copy of the text. */
 struct cell document_text(struct document *document, const char *text);
+/* The same for a text that shortens a name, which is not copied. */
+struct cell document_name(struct document *document, const char *text, const char *whole);
+
+/* excerpt.c. Does nothing unless the view asks for source lines and the place is known. */
+void add_excerpt(struct document *document, struct element *finding, const struct run *run,
+                 const char *path, uint32_t line);
+
+/* extremes.c. Moves up the rows of `order` that are at either end of some figure's column, to
+ * follow the first `kept`. Returns how many that makes. */
+enum { EXTREME_ROWS = 32 };
+size_t keep_extreme_rows(const struct table *table, size_t *order, size_t kept);
 
 /* plot.c */
 struct plot *document_add_plot(struct document *document, const char *title, struct plot plot);
@@ -136,7 +168,10 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count);
 #define ADD_ROW(table, ...)                                                                        \
     table_add_row(table, (struct cell[]){__VA_ARGS__},                                             \
                   sizeof((struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
-/* Sorts as --sort says, or else by `usual_sort`, and keeps --top rows, or else `usual_rows`. */
+/* Gives the whole name that the first cell of the last row shortens. */
+void name_last_row(struct table *table, const char *whole);
+/* Sorts as --sort says, or else by `usual_sort`, and keeps --top rows, or else `usual_rows`.
+ * A page, which can be sorted anew, then also keeps the extreme rows. */
 void table_arrange(const struct document *document, struct table *table, enum sort_key usual_sort,
                    size_t usual_rows);
 
@@ -145,6 +180,13 @@ static inline const struct cell *cell_at(const struct table *table, size_t row, 
     return &table->cells[row * table->column_count + column];
 }
 
+static inline bool is_figure(enum cell_type type)
+{
+    return type != CELL_TEXT && type != CELL_CALL && type != CELL_STACK && type != CELL_BAR;
+}
+
+/* SIZE_MAX if there is none. */
+size_t column_with_key(const struct table *table, const char *key);
 bool cell_is_known(enum cell_type type, const struct cell *cell);
 bool column_is_for_people(const struct table *table, size_t column);
 /* An instant as the user asked for it: after the first event, or as Unix time. */

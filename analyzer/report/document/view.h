@@ -21,7 +21,8 @@ struct view {
     enum sort_key sort;
     bool measured; /* rather than corrected */
     bool unix_time;
-    double from_s; /* the analysed window, as in analysis_options */
+    bool with_source; /* the lines round each finding */
+    double from_s;    /* the analysed window, as in analysis_options */
     double to_s;
     bool loop_only;
 };

@@ -1,8 +1,8 @@
-#include "analyzer/report/html/html.h"
-
+/* The data of the communication matrix, and of the chart of waits by rank. */
 #include <stdlib.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/report/html/parts.h"
 #include "analyzer/report/json/json.h"
 
 enum { MOST_GROUPS = 128 };

@@ -1,5 +1,5 @@
 /* Draws a plot as SVG, which needs no script and prints as it is. */
-#include "analyzer/report/html/html.h"
+#include "analyzer/report/html/parts.h"
 
 enum {
     WIDTH = 640,
@@ -12,8 +12,6 @@ enum {
 };
 
 /* Dashes tell them apart without colour. */
-static const char *const colours[MOST_CURVES] = {"#0072b2", "#e69f00", "#009e73",
-                                                 "#cc79a7", "#3b1a45", "#d55e00"};
 static const char *const dashes[MOST_CURVES] = {"none", "6 3", "2 2", "8 3 2 3", "12 4", "1 4"};
 
 struct drawing {
@@ -71,8 +69,9 @@ static void draw_curve(const struct drawing *drawing, int number)
     const struct plot *plot = drawing->plot;
     const struct curve *curve = &plot->curves[number];
     int legend = TOP + 10 + 20 * number;
-    fprintf(drawing->out, "<g color=%s><path stroke-dasharray=\"%s\" d=\"M%d %dh26",
-            colours[number], dashes[number], RIGHT + 14, legend);
+    fprintf(drawing->out,
+            "<g style=color:var(--curve-%d)><path stroke-dasharray=\"%s\" d=\"M%d %dh26", number,
+            dashes[number], RIGHT + 14, legend);
     char move = 'M';
     for (size_t i = 0; i < plot->count; i++) {
         if (isnan(curve->y[i]))

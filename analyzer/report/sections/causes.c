@@ -7,8 +7,9 @@ static struct cell blamed_cell(const struct page *page, const struct cause *caus
     if (cause->preempted_s > cause->function_s)
         return TEXT(TIME_PREEMPTED);
     return cause->function
-               ? document_text(page->document,
-                               code_text(cause->function, cause->file, cause->line).text)
+               ? document_name(page->document,
+                               code_text(cause->function, cause->file, cause->line).text,
+                               cause->function)
                : TEXT(NULL);
 }
 

@@ -52,6 +52,15 @@ static struct words note_on_function(const struct page *page, const struct funct
     return (struct words){""};
 }
 
+static double add_function(const struct page *page, struct table *table,
+                           const struct function_time *function)
+{
+    add_part(page, table, function_text(function->function).text, function->main_thread_s,
+             note_on_function(page, function).text);
+    name_last_row(table, function->function);
+    return function->main_thread_s;
+}
+
 /* The largest, and any other that the ranks wait for. Returns their time. */
 static double add_main_functions(const struct page *page, struct table *table)
 {
@@ -64,8 +73,7 @@ static double add_main_functions(const struct page *page, struct table *table)
             i < MAIN_FUNCTIONS && function->main_thread_s >= WORTH_A_ROW * page->budget.total_s;
         if (function->samples >= FEWEST_SAMPLES &&
             (is_main || causes_much_waiting(page, function->waiting_caused_s)))
-            shown_s += add_part(page, table, function_text(function->function).text,
-                                function->main_thread_s, note_on_function(page, function).text);
+            shown_s += add_function(page, table, function);
     }
     free(order);
     return shown_s;

@@ -18,6 +18,7 @@ struct entry {
     const char *names[3];
     int side;
     struct amount amount;
+    const char *whole; /* if the first name is shortened */
 };
 typedef VECTOR(struct entry) entry_vector;
 
@@ -78,17 +79,19 @@ static struct entry entry_of(const struct side sides[2], int side, size_t index,
     const struct result *result = sides[side].result;
     if (!sites)
         return (struct entry){
-            {result->routines[index].name}, side, amount_of_routine(&sides[side], index)};
+            {result->routines[index].name}, side, .amount = amount_of_routine(&sides[side], index)};
     const struct site *site = &result->sites[index];
     return (struct entry){{result->routines[site->routine].name, site->function,
                            site->file ? basename(site->file) : NULL},
                           side,
-                          amount_of_site(&sides[side], index)};
+                          .amount = amount_of_site(&sides[side], index)};
 }
 
 /* Sets the entries of the same names against each other, and frees them. */
-static void add_entries(struct document *document, struct table *table, entry_vector *entries)
+static struct largest_changes add_entries(struct document *document, struct table *table,
+                                          entry_vector *entries)
 {
+    struct largest_changes largest = {0};
     const struct entry *end = entries->at + entries->count;
     VECTOR_QSORT(entries, by_names);
     for (const struct entry *first = entries->at, *next = first; first < end; first = next) {
@@ -102,12 +105,16 @@ static void add_entries(struct document *document, struct table *table, entry_ve
         if (isnan(first->amount.calls))
             sums[BEFORE].calls = sums[AFTER].calls = NAN;
         add_change(table, first->names, sums[BEFORE], sums[AFTER]);
+        name_last_row(table, first->whole);
+        note_change(&largest, first->names[0], sums[BEFORE], sums[AFTER]);
     }
     arrange(document, table);
     VECTOR_FREE(entries);
+    return largest;
 }
 
-static void add_calls(struct document *document, const struct side sides[2], bool sites)
+static struct largest_changes add_calls(struct document *document, const struct side sides[2],
+                                        bool sites)
 {
     entry_vector entries = {0};
     for (int side = BEFORE; side <= AFTER; side++) {
@@ -120,7 +127,7 @@ static void add_calls(struct document *document, const struct side sides[2], boo
     document_add(document, ELEMENT_HEADING, sites ? "Call sites, by function" : "Routines");
     struct table *table = sites ? add_changes(document, "call_sites", "Routine", "routine", true)
                                 : add_changes(document, "routines", "Routine", "name", true);
-    add_entries(document, table, &entries);
+    return add_entries(document, table, &entries);
 }
 
 /* By name alone: the program may have been built under another, and code moves between files. */
@@ -140,8 +147,11 @@ static void list_functions(struct document *document, const struct side sides[2]
                 ? function->function
                 : document_text(document, function_text(function->function).text).text;
         if (function->time_s > 0)
-            *VECTOR_PUSH(entries) = (struct entry){
-                {name}, side, amount_of_function(function, corrected_s[function->index])};
+            *VECTOR_PUSH(entries) =
+                (struct entry){{name},
+                               side,
+                               amount_of_function(function, corrected_s[function->index]),
+                               function->function};
     }
     free(corrected_s);
     if (!sides[BEFORE].result->sampling.sees_off_cpu || !sides[AFTER].result->sampling.sees_off_cpu)
@@ -150,7 +160,7 @@ static void list_functions(struct document *document, const struct side sides[2]
         struct amount amount = amount_off_cpu(&sides[side], blocked);
         if (amount.time_s > 0)
             *VECTOR_PUSH(entries) =
-                (struct entry){{blocked ? "[blocked]" : TIME_PREEMPTED}, side, amount};
+                (struct entry){{blocked ? "[blocked]" : TIME_PREEMPTED}, side, .amount = amount};
     }
 }
 
@@ -164,7 +174,8 @@ static bool has_nameless_functions(const struct side *side)
     return nameless_s > 0.05 * sampled->functions_s;
 }
 
-static void add_function_changes(struct document *document, const struct side sides[2])
+static struct largest_changes add_function_changes(struct document *document,
+                                                   const struct side sides[2])
 {
     bool before = sides[BEFORE].result->measured.sampled,
          after = sides[AFTER].result->measured.sampled;
@@ -172,17 +183,18 @@ static void add_function_changes(struct document *document, const struct side si
         document_add(document, ELEMENT_SENTENCES,
                      "Functions are not compared: only the run %s was sampled.", whens[after]);
     if (!before || !after)
-        return;
+        return (struct largest_changes){0};
     entry_vector entries = {0};
     for (int side = BEFORE; side <= AFTER; side++)
         list_functions(document, sides, side, &entries);
     document_add(document, ELEMENT_HEADING, "Functions, by their own time outside MPI");
-    add_entries(document, add_changes(document, "functions", "Function", "function", false),
-                &entries);
+    struct largest_changes largest = add_entries(
+        document, add_changes(document, "functions", "Function", "function", false), &entries);
     if (has_nameless_functions(&sides[BEFORE]) || has_nameless_functions(&sides[AFTER]))
         document_add(document, ELEMENT_SENTENCES,
                      "Functions without a name are matched by address, which is right only if "
                      "both runs used the same build.");
+    return largest;
 }
 
 static void add_set_changes(struct document *document, const struct side sides[2],
@@ -198,8 +210,8 @@ static void add_set_changes(struct document *document, const struct side sides[2
             const void *subject = subject_in(&result->measured, set, i);
             struct amount amount = amount_of_subject(&sides[side], set, i);
             if (amount.time_s > 0 || amount.corrected_s > 0)
-                *VECTOR_PUSH(&entries) =
-                    (struct entry){{field_text(result, set->fields, subject)}, side, amount};
+                *VECTOR_PUSH(&entries) = (struct entry){
+                    {field_text(result, set->fields, subject)}, side, .amount = amount};
         }
     }
     document_add(document, ELEMENT_HEADING, "%s", set->heading);
@@ -374,14 +386,17 @@ struct document compose_diff(struct result *const results[2], const char *const 
                      counted(results[i]->run.ranks, "rank").text,
                      seconds_text(figures_of(results[i], view->measured)->wall_s).text);
     }
+    struct element *lead = document_add(&document, ELEMENT_SENTENCES, "%s", "");
+    lead->leads = true;
     say_which_figures(&document, sides);
     add_verdicts(&document, sides);
     add_warnings(&document, sides);
 
     bool waits = results[BEFORE]->has.messages && results[AFTER]->has.messages;
     add_totals(&document, sides, waits);
-    add_function_changes(&document, sides);
-    add_calls(&document, sides, false);
+    struct largest_changes functions = add_function_changes(&document, sides);
+    struct largest_changes routines = add_calls(&document, sides, false);
+    lead->text = result_adopt(document.memory, what_changed(sides, &functions, &routines));
     if (results[BEFORE]->has.call_sites && results[AFTER]->has.call_sites)
         add_calls(&document, sides, true);
     if (waits)

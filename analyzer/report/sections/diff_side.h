@@ -1,5 +1,5 @@
 /* One of two runs that are compared: its figures, and how far each may be from what the program
- * does untraced on CPUs of its own. Private to diff.c. */
+ * does untraced on CPUs of its own. Private to diff*.c. */
 #ifndef MPITRACE_REPORT_DIFF_SIDE_H
 #define MPITRACE_REPORT_DIFF_SIDE_H
 
@@ -41,5 +41,18 @@ struct amount amount_of_function(const struct function_time *function, double co
 struct amount amount_off_cpu(const struct side *side, bool blocked);
 struct amount amount_of_subject(const struct side *side, const struct figure_set *set,
                                 size_t subject);
+
+/* diff_lead.c. Of the changes that are beyond their uncertainty. */
+struct largest_changes {
+    struct named_change {
+        const char *name; /* or NULL */
+        double change_s;
+    } rise, fall;
+};
+void note_change(struct largest_changes *largest, const char *name, struct amount before,
+                 struct amount after);
+/* Free it. */
+char *what_changed(const struct side sides[2], const struct largest_changes *functions,
+                   const struct largest_changes *routines);
 
 #endif

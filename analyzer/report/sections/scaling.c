@@ -154,7 +154,8 @@ static void add_code(const struct page *page, const struct scaling *scaling, con
             code->lost_s < fmax(code->uncertainty_s, 0.002 * scaling->largest->wall_s))
             continue;
         struct cell *cell = cells;
-        *cell++ = document_text(document, name_of(code).text);
+        *cell++ =
+            document_name(document, name_of(code).text, code->routine ? code->function : NULL);
         *cell++ = TEXT(code->routine ?: code->function);
         *cell++ = TEXT(code->file);
         *cell++ = NUMBER_IF(code->line, code->line);
@@ -175,7 +176,7 @@ static void add_scaling_findings(const struct page *page, const struct scaling *
     const struct scaled_run *largest = scaling->largest;
     HEADING(page, "Findings");
     FOR_EACH (finding, scaling->findings, scaling->finding_count)
-        document_add(page->document, ELEMENT_FINDING, "%s", finding->text);
+        add_finding_text(page->document, largest->result, finding);
     if (!scaling->finding_count)
         SAY(page, "None: with %s the run reaches %s of the ideal speed-up.",
             size_text(scaling, largest).text, percent_text(largest->scaling_efficiency).text);

@@ -32,7 +32,8 @@ enum {
     SAMPLES,
     OFF_CPU,
     COUNTERS,
-    A_BROWSER
+    A_BROWSER,
+    DRAWN_SAMPLES
 };
 
 /* Why the input cannot meet a need, or NULL. */
@@ -84,7 +85,9 @@ static const char *reason_against(const struct page *page, int need)
                       result->run.windowed ? "the input has none that --from and --to can cut"
                                            : "the input has none; see MPITRACE_COUNTERS"},
         [A_BROWSER] = {figures->openmp ? NO_NEED : TRACED_MPI, page->view->audience == FOR_BROWSER,
-                       "only --format html can draw it"}};
+                       "only --format html can draw it"},
+        [DRAWN_SAMPLES] = {SAMPLES, page->view->audience == FOR_BROWSER,
+                           "only --format html can draw it; --format folded has its data"}};
     const char *reason = NULL;
     for (; need != NO_NEED; need = needs[need].first)
         reason = needs[need].met ? reason : needs[need].reason;
@@ -97,6 +100,12 @@ static void add_timeline(const struct page *page)
     document_add(page->document, ELEMENT_PICTURE, "timeline");
 }
 
+static void add_flame_graph(const struct page *page)
+{
+    HEADING(page, "Flame graph, summed over ranks and threads");
+    document_add(page->document, ELEMENT_PICTURE, "flame");
+}
+
 static const struct report sections[] = {
     {"what-if", "the predicted run time, and what widens its range", add_what_if, PREDICTION, true},
     {"summary", "where the time goes, and whose fault it is", add_summary, MPI_CALLS, true},
@@ -107,6 +116,8 @@ static const struct report sections[] = {
     {"intervals", "efficiency over time; set-up, the time loop and wind-down", add_intervals,
      INTERVALS, false},
     {"timeline", "calls, waits and messages over time (HTML only)", add_timeline, A_BROWSER, false},
+    {"flame-graph", "the call tree by time, or by the waiting caused (HTML only)", add_flame_graph,
+     DRAWN_SAMPLES, false},
     {"functions", "time outside MPI by function, and the waiting that each caused", add_functions,
      SAMPLES, true},
     {"routines", "time, calls and bytes per MPI routine", add_routines, MPI_CALLS, true},

@@ -65,7 +65,7 @@ void say_what_recurs(const struct page *page);
 
 /* what_if.c. The sentence that says what a predicted run is, and takes. Free it. */
 char *prediction_text(const struct result *result);
-/* With its gain. */
+/* With its gain, and its source lines if the view asks for them. */
 struct element *add_finding_text(struct document *document, const struct result *result,
                                  const struct finding *finding);
 

@@ -83,11 +83,10 @@ void add_what_if(const struct page *page)
     add_range(page, what_if);
 }
 
-struct element *add_finding_text(struct document *document, const struct result *result,
-                                 const struct finding *finding)
+static struct element *add_with_gain(struct document *document, const struct result *result,
+                                     const struct finding *finding)
 {
-    if (!finding->what_if)
-        return document_add(document, ELEMENT_FINDING, "%s", finding->text);
+    double share = ratio(finding->gain_s, run_time_s(result, figures_of(result, false)));
     const char *factor = strrchr(finding->what_if, '=');
     char *argument = as_argument(finding->what_if);
     /* A terminal would break a longer one in two. */
@@ -95,9 +94,23 @@ struct element *add_finding_text(struct document *document, const struct result 
     struct element *element = document_add(
         document, ELEMENT_FINDING, "%s %s would save %s, %s of the run time (%s%s).", finding->text,
         factor && strcmp(factor, "=2") == 0 ? "Halving that time" : "The fix",
-        seconds_text(finding->gain_s).text,
-        percent_text(ratio(finding->gain_s, run_time_s(result, figures_of(result, false)))).text,
+        seconds_text(finding->gain_s).text, percent_text(share).text,
         is_shown ? "--what-if " : "--format json has its what_if", is_shown ? argument : "");
     free(argument);
+    element->gain_s = finding->gain_s;
+    element->gain_share = share;
+    return element;
+}
+
+struct element *add_finding_text(struct document *document, const struct result *result,
+                                 const struct finding *finding)
+{
+    struct element *element = finding->what_if
+                                  ? add_with_gain(document, result, finding)
+                                  : document_add(document, ELEMENT_FINDING, "%s", finding->text);
+    add_excerpt(document, element, &result->run, finding->file, finding->line);
+    if (finding->site != NONE)
+        add_excerpt(document, element, &result->run, result->sites[finding->site].file,
+                    result->sites[finding->site].line);
     return element;
 }

@@ -119,16 +119,16 @@ function contextOf(canvas, width, height) {
 
 // describe(x, y) gives the lines to show beside the pointer, if any. Returns a function to call
 // when the picture has changed under a pointer that may be at rest.
-/** @type {(canvas: HTMLCanvasElement, describe: (x: number, y: number) => Lines) => () => void} */
-function explainOnHover(canvas, describe) {
+/** @type {(picture: HTMLElement, describe: (x: number, y: number) => Lines) => () => void} */
+function explainOnHover(picture, describe) {
   const tip = partOf(document, "#tip");
   /** @type {PointerEvent | undefined} */
   let pointer;
   function update() {
     if (!pointer) return;
     const {clientX, clientY, buttons} = pointer,
-      box = canvas.getBoundingClientRect();
-    const isOver = !buttons && document.elementFromPoint(clientX, clientY) === canvas;
+      box = picture.getBoundingClientRect();
+    const isOver = !buttons && picture.contains(document.elementFromPoint(clientX, clientY));
     const lines = isOver ? describe(clientX - box.left, clientY - box.top) : [];
     tip.hidden = !lines.length;
     tip.textContent = lines.filter(Boolean).join("\n");
@@ -136,12 +136,16 @@ function explainOnHover(canvas, describe) {
     tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
     tip.style.top = `${Math.min(clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
   }
-  canvas.addEventListener("pointerleave", () => {
+  function leave() {
+    if (pointer) tip.hidden = true;
     pointer = undefined;
-    tip.hidden = true;
-  });
+  }
+  // A finger leaves as soon as it has tapped, so its tip stays until the next touch.
+  picture.addEventListener("pointerleave", event => event.pointerType !== "touch" && leave());
+  picture.addEventListener("pointercancel", leave);
+  addEventListener("pointerdown", event => event.pointerType === "touch" && leave());
   for (const type of /** @type {const} */ (["pointermove", "pointerup"]))
-    canvas.addEventListener(type, event => {
+    picture.addEventListener(type, event => {
       pointer = event;
       update();
     });
