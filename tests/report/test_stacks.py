@@ -38,7 +38,7 @@ def test_an_unnamed_site_shows_its_nearest_named_caller(stats, trace):
     assert "MPI_Barrier at libsolver+0x10 under solve" in text
     assert " solve (a.c:7) < main (a.c:31) libsolver.so.3.1 has no source lines. Install" in text
     assert "_start" not in text and "libc" not in text and "-g " not in text
-    assert "<td>solve (a.c:7) &#60; main (a.c:31)\n" in stats.output("-f", "html", path)
+    assert "<td>solve (a.c:7) &#60; main (a.c:31)</tr>" in stats.output("-f", "html", path)
     (site,) = [site for site in stats.json(path)["call_sites"] if "callers" in site]
     assert site["named_caller"] == "solve" and site["callers"].endswith("_start (start.S:1)")
 

@@ -160,7 +160,7 @@ static void write_row(const struct layout *layout, size_t row)
             write_cell(layout, row, column);
     if (layout->compares)
         fprintf(out, "<td class=trend>%s", trend ?: "");
-    fputc('\n', out);
+    fputs("</tr>\n", out);
 }
 
 static void say_what_is_left_out(FILE *out, const struct table *table)
