@@ -32,7 +32,7 @@ def test_reading_the_page(browse, trace):
 def test_a_finding_shows_its_gain(browse, stats, trace):
     path = trace(repeated(lambda story: story.all_run("solve:12", lambda rank: MS * (10 + 40 * (
         rank == 1)))))
-    report, page = stats.json(path), browse(path)
+    report, page = stats.json(path), browse("-r", "findings", path)
     share = report["findings"][0]["gain_s"] / report["corrected"]["run"]["wall_s"]
     assert share == pytest.approx(0.6, abs=0.02)
     assert re.fullmatch(rf"Saves 1\.\d\d s {share:.0%} of the run time", page.text(".gain"))
@@ -40,7 +40,7 @@ def test_a_finding_shows_its_gain(browse, stats, trace):
 
 
 def test_the_dark_theme(browse, trace):
-    page = browse(trace(steps()), dark=True)
+    page = browse("-r", "matrix", trace(steps()), dark=True)
 
     def lightness():
         """Of the page and of an empty cell of the matrix."""

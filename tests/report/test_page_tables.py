@@ -109,7 +109,7 @@ def test_folding_and_finding(browse, many_sites):
 
 
 def test_one_filter_over_all_tables(browse, many_sites):
-    page = browse(many_sites)
+    page = browse("-r", "call-sites,wait-sites,routines,ranks,sizes", many_sites)
 
     def shown(table):
         return sum(page.each(f"[data-key={table}] tbody tr", "node.offsetHeight > 0"))
