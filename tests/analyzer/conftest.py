@@ -34,8 +34,8 @@ class Analyzer:
         return line
 
     def timeline(self, path):
-        """The lines of list_timeline, by their first word and rank."""
-        text = subprocess.run([self.build.directory / "tests/analyzer/list_timeline", path],
+        """The lines of list-timeline, by their first word and rank."""
+        text = subprocess.run([self.build.directory / "list-timeline", path],
                               check=True, capture_output=True, text=True, timeout=TIMEOUT_S).stdout
         lines = collections.defaultdict(list)
         for kind, rank, name, *numbers in map(str.split, text.splitlines()):

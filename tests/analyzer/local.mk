@@ -1,6 +1,10 @@
-check_PROGRAMS += bench/analyzer/generate tests/analyzer/list_timeline
+check_PROGRAMS += bench/analyzer/generate
 bench_analyzer_generate_LDADD = $(OTF2_LIBS)
-tests_analyzer_list_timeline_LDADD = libanalyzer.la
+
+# Beside the tools, where it finds the back end for its launcher as they do.
+check_PROGRAMS += list-timeline
+list_timeline_SOURCES = tests/analyzer/list_timeline.c
+list_timeline_LDADD = libanalyzer.la
 
 # The analyzer with one more figure set.
 check_PROGRAMS += tests/analyzer/extended-stats

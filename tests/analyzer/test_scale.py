@@ -55,7 +55,7 @@ def test_any_number_of_processes_gives_the_same_report(analyze, build, make, pro
 @pytest.mark.mpi
 def test_the_leader_is_shown_every_processs_timeline(analyze, build):
     folder = analyze.generate("halo", 4, 2000)
-    lister = build.directory / "tests/analyzer/list_timeline"
+    lister = build.directory / "list-timeline"
     alone, spread = (build.mpirun(processes, lister, folder).stdout
                      for processes in (1, 2))
     assert len(alone.splitlines()) == 4 * (2000 * 8 + 2 + 2) and alone == spread

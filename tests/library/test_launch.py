@@ -118,10 +118,9 @@ def test_an_interrupted_export_leaves_no_part(build, programs, tmp_path, number)
     save_ring(tmp_path / "run", 2)
     run({}, build.recover, tmp_path / "run")
     (tmp_path / "out.json.gz").write_text("earlier")
-    # Where MPI links UCX, that would take SIGHUP as a request for more logging, and carry on.
     result = subprocess.run(["env", "--default-signal", *preloading(programs, "interrupt"),
                              f"INTERRUPT={int(number)}", build.stats, "-o", "out.json.gz", "run"],
-                            cwd=tmp_path, env={**os.environ, "UCX_DEBUG_SIGNO": "0"})
+                            cwd=tmp_path, timeout=60)
     assert result.returncode == (-number or 1)
     assert sorted(os.listdir(tmp_path)) == ["out.json.gz", "run"]
     assert (tmp_path / "out.json.gz").read_text() == "earlier"

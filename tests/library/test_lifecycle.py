@@ -59,13 +59,12 @@ def test_program_that_never_starts_mpi_writes_nothing(job):
     assert not any(job.folder.iterdir())
 
 
-def test_preloaded_shell_is_untouched(job, programs):
-    """Compared with preloading libmpi, whose UCX sets signal handlers as soon as it is loaded."""
+def test_preloaded_shell_is_untouched(job):
     script = "ls /proc/$$/task | wc -l; grep -E 'Sig(Cgt|Ign)' /proc/$$/status"
     results = [subprocess.run(["sh", "-c", script], cwd=job.folder, capture_output=True, text=True,
                               env={**os.environ, **SANITIZED_JOBS, "MPITRACE_BUFFER": "bad",
                                    "LD_PRELOAD": preloads})
-               for preloads in (f"{job.preloads(False)}:{programs.libmpi}", job.preloads())]
+               for preloads in (job.preloads(False), job.preloads())]
     assert results[0].stdout.startswith("1\n")
     assert (results[1].returncode, results[1].stdout, results[1].stderr) == (
         0, results[0].stdout, "")

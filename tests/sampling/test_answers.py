@@ -1,5 +1,6 @@
 """Real runs get their true answer, as a trace and as a profile."""
 import json
+import shutil
 
 import pytest
 
@@ -12,10 +13,15 @@ ON_THE_MACHINE = {"busy_node", "shared_cpus", "oversubscribed", "os_noise"}
 
 
 def first_finding(job, mode, *arguments):
-    """On the program: other work on the machine rightly gets a finding of its own."""
-    job.run(2, [job.programs.compile("sampling/answers.c", *OPTIMISED), *arguments], MODE=mode)
-    report = job.stats()
-    findings = [each for each in report["findings"] if each["kind"] not in ON_THE_MACHINE]
+    """On the program. Other work on the machine rightly gets a finding of its own, and if it can
+    explain all the waiting, the report says to run again."""
+    for _ in range(3):
+        shutil.rmtree(job.directory, ignore_errors=True)
+        job.run(2, [job.programs.compile("sampling/answers.c", *OPTIMISED), *arguments], MODE=mode)
+        report = job.stats()
+        findings = [each for each in report["findings"] if each["kind"] not in ON_THE_MACHINE]
+        if findings or not any("held back" in each["text"] for each in report["findings"]):
+            break
     assert findings, report["findings"]
     return report, findings[0]
 

@@ -2,14 +2,16 @@
  * analyzer does when memory runs out. */
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-int gzwrite(void *file, const void *bytes, unsigned count)
+int deflate(void *stream, int flush)
 {
-    (void)file, (void)bytes;
+    (void)stream, (void)flush;
     const char *text = getenv("INTERRUPT");
     int number = text ? (int)strtol(text, NULL, 10) : 0;
     if (!number)
         quick_exit(1);
-    raise(number);
-    return (int)count;
+    kill(getpid(), number);
+    for (;;)
+        pause();
 }
