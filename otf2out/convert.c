@@ -160,8 +160,11 @@ static bool publish(struct conversion *conversion, const struct job *job,
      * or have seen more of a running job. */
     bool overtaken = output && output != conversion->earlier_output &&
                      (job->running || !folder_has_journal_folder(directory));
+    /* The output was made from journals that have gone since, or have stayed on other nodes. */
+    bool was_profile, is_poorer = output && result->missing_ranks &&
+                                  result->bytes < folder_output_bytes(directory, &was_profile);
     bool retire = false;
-    if (overtaken) {
+    if (overtaken || is_poorer) {
         *conversion->failure = (struct failure){0};
         report_existing_output(directory, result);
     } else {

@@ -12,6 +12,7 @@ import subprocess
 import pytest
 
 from otf2out.journals import WHOLE, recover, ring
+from support.archive import Archive
 from support.job import wait_until
 
 
@@ -39,6 +40,14 @@ def test_folder_that_the_user_names_is_only_read(build, tmp_path):
     assert "(2 ranks, " in recover(build, "--from=journal", ".", cwd=tmp_path).stdout
     for arguments in ["x", "--from"], ["--from=", "x"]:
         assert "--from needs a folder" in recover(build, *arguments, status=2).stderr
+
+
+def test_part_of_the_journals_never_replaces_the_whole_archive(build, tmp_path):
+    paths = [journal.end().save(tmp_path) for journal in ring(3)]
+    recover(build, "--keep-journal", tmp_path)
+    paths[1].unlink()
+    assert "is already there" in recover(build, tmp_path).stdout
+    assert Archive(tmp_path).endings() == ["finalize"] * 3
 
 
 def test_no_journal_on_this_node(build, tmp_path):
