@@ -3,7 +3,8 @@ include_HEADERS += pmpi/mpitrace.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmpi/mpitrace.pc
 
-loader_sources = pmpi/loader/definers.c pmpi/loader/executable.c pmpi/loader/module.c
+loader_sources = pmpi/loader/definers.c pmpi/loader/executable.c pmpi/loader/module.c \
+    pmpi/loader/openmp.c
 
 # The front. A sanitizer's runtime calls it while starting, so it is never built with one.
 libmpitrace_la_SOURCES = $(loader_sources) \
@@ -11,6 +12,7 @@ libmpitrace_la_SOURCES = $(loader_sources) \
     otf2out/common/descriptor.c \
     otf2out/common/launcher.c \
     otf2out/common/notes.c \
+    otf2out/common/values.c \
     pmpi/front/choice.c \
     pmpi/front/dlsym.c \
     pmpi/front/front.c \

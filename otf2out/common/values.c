@@ -162,3 +162,10 @@ const char *value_next_item(const char *text, size_t *length)
     *length = strcspn(text, ",;" SPACES);
     return *length ? text : NULL;
 }
+
+bool variables_ask_for_trace(void)
+{
+    char value[PATH_MAX];
+    return !value_of_variable("MPITRACE_MODE", value, sizeof value) ||
+           value_word(value, "profile|off") < 0;
+}

@@ -31,4 +31,7 @@ bool value_ranks(const char *text, int rank, bool *listed);
 /* Steps through a list separated by commas or spaces; null at its end. */
 const char *value_next_item(const char *text, size_t *length);
 
+/* Whether MPITRACE_MODE asks for a trace, before or without the reading of the settings. */
+bool variables_ask_for_trace(void);
+
 #endif

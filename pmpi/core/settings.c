@@ -261,13 +261,6 @@ void settings_read(bool warn)
         settings.routine_hidden[i] |= !included[i];
 }
 
-bool settings_ask_for_trace(void)
-{
-    char value[PATH_MAX];
-    return !value_of_variable(PREFIX "MODE", value, sizeof value) ||
-           value_word(value, "profile|off") < 0;
-}
-
 bool settings_ask_for_monotonic_clock(void)
 {
     char value[PATH_MAX];

@@ -40,7 +40,6 @@ extern HIDDEN struct settings settings;
 void settings_read(bool warn);
 
 /* The settings that each rank reads for itself: they are needed before any message. */
-bool settings_ask_for_trace(void);
 bool settings_ask_for_monotonic_clock(void);
 uint64_t settings_start_timeout_ns(void);
 

@@ -16,8 +16,6 @@ struct back_end {
      * Both run under the lock of modules_each, and so may not ask the dynamic linker. */
     void (*meet_mpi)(void);
     void (*meet_module)(const struct module *);
-    /* For one that is loaded too late for its destructor. */
-    void (*end_process)(void);
 };
 
 struct front {

@@ -2,10 +2,12 @@
 
 #include "otf2out/common/launcher.h"
 #include "otf2out/common/notes.h"
+#include "otf2out/common/values.h"
 #include "pmpi/base/shared.h"
 #include "pmpi/front/choice.h"
 #include "pmpi/front/interface.h"
 #include "pmpi/loader/executable.h"
+#include "pmpi/loader/openmp.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -92,6 +94,13 @@ bool untraced_explain_at_exit(void)
     else if (choice_refusal() && has_started(&mpitrace_front.linkage.mpi))
         explain(choice_refusal());
     return PEEK(explained);
+}
+
+void untraced_explain_openmp(void)
+{
+    const char *reason = launcher_says_first_rank() ? openmp_why_unseen(NULL) : NULL;
+    if (reason && variables_ask_for_trace())
+        write_line(OPENMP_UNSEEN_OPENING, reason);
 }
 
 void untraced_end_for_lack_of(const char *name)

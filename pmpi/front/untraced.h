@@ -1,4 +1,4 @@
-/* The one line that says why a program's MPI is not traced. For the front alone; any thread. */
+/* The one line that says why a program is not traced. For the front alone; any thread. */
 #ifndef MPITRACE_FRONT_UNTRACED_H
 #define MPITRACE_FRONT_UNTRACED_H
 
@@ -15,6 +15,9 @@ void untraced_explain_start(const struct definer *next);
 
 /* See explain_untraced_mpi in interface.h. */
 bool untraced_explain_at_exit(void);
+
+/* At the exit, of a runtime that takes no tool. */
+void untraced_explain_openmp(void);
 
 /* As the dynamic linker would have, had we not supplied the symbol. */
 _Noreturn void untraced_end_for_lack_of(const char *name);

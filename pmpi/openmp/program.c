@@ -1,13 +1,14 @@
 /* What kind of program this is: whether it will call MPI_Init, and why its OpenMP went unseen. */
 #include "pmpi/openmp/constructs.h"
 
-#include "config.h"
 #include "otf2out/common/launcher.h"
+#include "otf2out/common/values.h"
 #include "otf2out/format/archive.h"
 #include "pmpi/base/say.h"
 #include "pmpi/core/data_source.h"
 #include "pmpi/core/process.h"
 #include "pmpi/core/recorder.h"
+#include "pmpi/loader/openmp.h"
 #include "pmpi/run/job.h"
 #include "pmpi/run/startup.h"
 #include "pmpi/sites/modules.h"
@@ -18,28 +19,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct import_search {
-    const char *pattern;
-    const struct module *bound_to; /* or null: it need not have been called */
-    bool found;
-};
-
-static void search_module(const struct module *module, void *context)
+static bool is_programs(const struct module *module)
 {
-    struct import_search *search = context;
     enum module_role role = module_role(module);
-    bool is_provider = search->bound_to && search->bound_to->headers == module->headers;
-    if (role != MODULE_MPI && role != MODULE_BINDING && !is_provider)
-        EACH_IMPORT (import, module)
-            search->found |= fnmatch(search->pattern, import.name, FNM_CASEFOLD) == 0 &&
-                             (!search->bound_to || module_contains(search->bound_to, *import.slot));
+    return role != MODULE_MPI && role != MODULE_BINDING;
 }
 
-static bool program_imports(const char *pattern, const struct module *bound_to)
+static bool imports_for_program(const struct module *module, void *pattern)
 {
-    struct import_search search = {pattern, bound_to, false};
-    modules_each(search_module, &search);
-    return search.found;
+    if (is_programs(module))
+        EACH_IMPORT (import, module)
+            if (fnmatch(pattern, import.name, FNM_CASEFOLD) == 0)
+                return true;
+    return false;
+}
+
+static bool program_imports(const char *pattern)
+{
+    return modules_find(imports_for_program, (void *)pattern, &(struct module){0});
 }
 
 static enum openmp_obstacle noted_obstacle;
@@ -58,26 +55,11 @@ void openmp_start_unless_mpi(void)
     if (recorder_state() != RECORDER_EARLY)
         return;
     PRESERVE_ERRNO();
-    if (launcher_says_only_rank() && !program_imports("mpi_init", NULL) &&
-        !program_imports("mpi_init_*", NULL) && !program_imports("mpi_session_init*", NULL))
+    if (launcher_says_only_rank() && !program_imports("mpi_init") &&
+        !program_imports("mpi_init_*") && !program_imports("mpi_session_init*"))
         startup_without_mpi();
     else
         openmp_note_obstacle(OPENMP_AWAITS_MPI);
-}
-
-static void keep_if_libgomp(const struct module *module, void *context)
-{
-    struct module *found = context;
-    if (!found->path && fnmatch("*/libgomp*", module->path, 0) == 0)
-        *found = *module;
-}
-
-/* Also where dlopen has brought it in for one library alone. Its path is null if it is absent. */
-static struct module find_libgomp(void)
-{
-    struct module found = {0};
-    modules_each(keep_if_libgomp, &found);
-    return found;
 }
 
 /* The CPUs of libgomp's first so many places, in OpenMP's sense. */
@@ -115,7 +97,7 @@ void openmp_undo_binding_of_libgomp(void)
 {
     if (!preloads_llvm_runtime())
         return;
-    const char *path = find_libgomp().path;
+    const char *path = openmp_find_libgomp().path;
     void *libgomp = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!libgomp)
         return;
@@ -127,34 +109,15 @@ void openmp_undo_binding_of_libgomp(void)
     dlclose(libgomp);
 }
 
-static bool find_llvm_runtime(struct module *runtime)
-{
-    return module_at((uintptr_t)dlsym(RTLD_DEFAULT, "__kmpc_fork_call"), runtime);
-}
-
 /* Records that a preloaded runtime stands in for libgomp. At the end too, for code loaded since. */
 static void define_stand_in(void)
 {
     if (!preloads_llvm_runtime())
         return;
-    struct module own = find_libgomp(), used;
+    struct module own = openmp_find_libgomp(), used;
     if (own.path && module_at((uintptr_t)dlsym(RTLD_DEFAULT, "GOMP_parallel"), &used) &&
-        used.headers != own.headers && program_imports("GOMP_parallel*", NULL))
+        used.headers != own.headers && program_imports("GOMP_parallel*"))
         define_setting(SETTING_OPENMP_STAND_IN, basename(used.path));
-}
-
-/* Many programs link libgomp and run no region, or run them all on one thread. */
-static bool ran_threads_of_libgomp(void)
-{
-    struct module runtime = find_libgomp(), llvm;
-    if (!runtime.path || (find_llvm_runtime(&llvm) && llvm.headers == runtime.headers) ||
-        !program_imports("GOMP_parallel*", &runtime))
-        return false;
-    int (*most_threads)(void);
-    *(void **)&most_threads = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
-    const char *asked = getenv("OMP_NUM_THREADS");
-    return module_contains(&runtime, (uintptr_t)most_threads) ? most_threads() > 1
-                                                              : !asked || strcmp(asked, "1") != 0;
 }
 
 static const char *reason_for_absence(void)
@@ -167,21 +130,7 @@ static const char *reason_for_absence(void)
     if (obstacle == OPENMP_AWAITS_MPI && job.stage == JOB_UNSTARTED)
         return "the program is linked with MPI or was started by a launcher, so recording was to "
                "begin in MPI_Init, which it never called";
-#ifndef HAVE_OMPT
-    struct module llvm;
-    if (find_llvm_runtime(&llvm) &&
-        (program_imports("__kmpc_fork_call", &llvm) || program_imports("GOMP_parallel*", &llvm)))
-        return "this mpitrace was built without omp-tools.h; build it with libomp-dev installed";
-#endif
-    if (!ran_threads_of_libgomp())
-        return NULL;
-#ifdef HAVE_OMPT
-    return "libgomp has no interface for tools; run the same program on LLVM's runtime, with "
-           "LD_PRELOAD=libmpitrace.so:libomp.so.5";
-#else
-    return "libgomp has no interface for tools; build mpitrace with libomp-dev installed, and run "
-           "with LD_PRELOAD=libmpitrace.so:libomp.so.5";
-#endif
+    return openmp_why_unseen(is_programs);
 }
 
 /* One line, from one rank, if the program used OpenMP and none of it was recorded. */
@@ -191,8 +140,8 @@ static void explain_absence(void)
     if (started ? process.rank != 0 || process.id != getpid() : !launcher_says_first_rank())
         return;
     const char *reason = reason_for_absence();
-    if (reason && settings_ask_for_trace())
-        say("OpenMP was not recorded: %s", reason);
+    if (reason && variables_ask_for_trace())
+        say(OPENMP_UNSEEN_OPENING "%s", reason);
 }
 
 DATA_SOURCE(openmp_program_source, .start = define_stand_in, .stop = define_stand_in,

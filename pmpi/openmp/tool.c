@@ -2,7 +2,8 @@
 #include "pmpi/openmp/constructs.h"
 #include "pmpi/run/shutdown.h"
 
-#include "pmpi/core/settings.h"
+#include "otf2out/common/values.h"
+#include "pmpi/core/recorder.h"
 #include "pmpi/front/interface.h"
 #include "pmpi/record/thread.h"
 
@@ -145,8 +146,8 @@ static void note_exit(void)
  * workers, with all that the kernel knew of them. */
 static void on_thread_end(ompt_data_t *thread)
 {
-    if (PEEK(exiting_thread) == syscall(SYS_gettid))
-        shutdown_stop_sources();
+    if (PEEK(exiting_thread) == syscall(SYS_gettid) && recorder_state() == RECORDER_RUNNING)
+        shutdown_process();
 }
 
 static int initialize(ompt_function_lookup_t look_up, int device, ompt_data_t *data)
@@ -219,7 +220,7 @@ EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *r
     ompt_start_tool_result_t *tool = next ? next(version, runtime) : NULL;
     if (tool || runtime_has_tool_in_mind()) {
         openmp_note_obstacle(OPENMP_OTHER_TOOL);
-    } else if (settings_ask_for_trace()) {
+    } else if (variables_ask_for_trace()) {
         openmp_note_obstacle(OPENMP_NO_OBSTACLE);
         tool = &ours;
     }

@@ -7,8 +7,7 @@
 
 #include <unistd.h>
 
-const struct back_end mpitrace_back_end = {FRONT_INTERFACE, redirect_meet_mpi, redirect_module,
-                                           shutdown_process};
+const struct back_end mpitrace_back_end = {FRONT_INTERFACE, redirect_meet_mpi, redirect_module};
 
 static pid_t first_process;
 

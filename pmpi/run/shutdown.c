@@ -223,12 +223,6 @@ void shutdown_abruptly(enum ending ending, int detail)
     }
 }
 
-void shutdown_stop_sources(void)
-{
-    PRESERVE_APP_STATE(BLOCK_WRITE_SIGNALS);
-    stop_data_sources();
-}
-
 void shutdown_alone(void)
 {
     stop_data_sources();
@@ -238,6 +232,9 @@ void shutdown_alone(void)
 
 void shutdown_process(void)
 {
+    static bool is_done;
+    if (__atomic_exchange_n(&is_done, true, __ATOMIC_RELAXED))
+        return;
     PRESERVE_APP_STATE(BLOCK_WRITE_SIGNALS);
     bool saw_no_mpi = job.stage == JOB_UNSTARTED || (job.without_mpi && !PEEK(job.sessions) &&
                                                      !process.finalize_ticks && is_recording());

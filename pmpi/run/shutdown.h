@@ -44,10 +44,7 @@ uint64_t failure_of_rank(uint64_t failure);
 void say_outcome(const struct outcome *outcome);
 void say_abrupt_ending(enum ending ending, int detail);
 
-/* As the process exits. */
+/* As the process exits. Only the first call counts. */
 void shutdown_process(void);
-
-/* Its first step, for a process that is exiting and about to lose its threads. */
-void shutdown_stop_sources(void);
 
 #endif

@@ -21,6 +21,7 @@ def test_the_unit_tests_are_built(build):
 
 @pytest.mark.parametrize("strict, summary",
                          [("", "3 skipped"), ("1", "1 failed, 1 skipped, 1 error")])
+@pytest.mark.lengthy
 def test_a_skip_for_want_of_a_package_fails_ci(build, tmp_path, strict, summary):
     shutil.copy(TESTS / "conftest.py", tmp_path)
     (tmp_path / "test_skips.py").write_text("""import pytest

@@ -56,6 +56,7 @@ def test_the_hosts_are_apart_and_shut_in(cluster):
     assert not os.listdir(cluster.folder / "local")
 
 
+@pytest.mark.lengthy
 def test_shared_directory(cluster, folders, everyone):
     directory = folders("shared")
     said = messages_of(cluster.run(ADA, *cluster.traced(6, everyone, DIR=directory)))
@@ -118,6 +119,7 @@ def crash(cluster, everyone, ranks, **settings):
             in messages_of(result)[0])
 
 
+@pytest.mark.lengthy
 def test_one_command_gathers_after_a_crash(cluster, folders, everyone):
     directory, local = folders("lustre") / "out", folders("local")
     crash(cluster, everyone, 4, DIR=directory, JOURNAL_DIR=local)

@@ -43,6 +43,7 @@ def test_usual_calls_take_at_most_16_bytes(job):
     assert 3 * 300000 <= job.size_of("journal/*") <= 16 * 300000
 
 
+@pytest.mark.lengthy
 def test_compressed_journal_is_smaller_and_the_same(job):
     sizes = {}
     for compress in ("off", "on"):
@@ -62,6 +63,7 @@ def test_convert_later(job):
     assert job.check_messages(40)["run"]["complete"] is True
 
 
+@pytest.mark.lengthy
 def test_live_conversion_writes_during_the_run(job):
     process = job.start(1, "calls_then_linger 1000000", CONVERT="live")
     try:

@@ -95,6 +95,7 @@ def test_persistent_requests(job):
                           ("MPI_Waitall", [("MpiIrecv", 4)])]
 
 
+@pytest.mark.lengthy
 def test_message_over_4_gib(job):
     assert transcript(job.trace(2, "huge_message"), 1) == [
         f"Recv: recv from=0 tag=0 bytes={4100 << 20}"]

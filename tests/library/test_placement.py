@@ -45,6 +45,7 @@ def test_flusher_keeps_off_cpus_that_may_be_anothers(job, cpus, variables):
     assert job.archive().properties()["MPITRACE::CONVERT"] == "finalize"
 
 
+@pytest.mark.lengthy
 def test_time_taken_from_a_rank_is_recorded_and_bounded(job, cpus):
     """The kernel's own counts are the bounds: no more than the rank waited for a CPU, or than the
     flusher ran with its switches."""

@@ -22,6 +22,7 @@ def inside_ns(call):
     return call.attributes.get("call_ticks", 1e9 * (call.leave_s - call.enter_s))
 
 
+@pytest.mark.lengthy
 def test_counts_are_exact_and_times_right_to_two_percent(job):
     printed = job.run(1, "staged_polls", **STAGED).stdout
     truths = {name: list(map(int, numbers))

@@ -104,6 +104,7 @@ def test_handled_faults_cost_no_word_and_no_sleep(job):
     assert archive.records(0, "BufferFlush")
 
 
+@pytest.mark.lengthy
 def test_handler_that_gives_up_after_others_recovered(job):
     result = job.attempt(1, "handled_faults fatal")
     assert result.returncode == job.attempt(1, "handled_faults fatal", preload=False).returncode
