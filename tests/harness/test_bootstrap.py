@@ -11,6 +11,8 @@ import threading
 
 import pytest
 
+pytestmark = pytest.mark.lengthy
+
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BASICS = """bash sh env cat cp cut dirname find gzip ln mkdir mv nproc realpath rm sed sha256sum
     sort tail tar touch pkg-config""".split()

@@ -1,4 +1,6 @@
 """Point-to-point records: programs/scenarios/messages.c."""
+import pytest
+
 from support.transcript import lines_of, transcript
 
 
