@@ -229,7 +229,7 @@ compile() {
             --disable-{dependency-tracking,io,libxml2,libudev,cairo,plugins}
         make -j"$(nproc)" -C hwloc install
         make -C include install
-        make install-pkgconfigDATA
+        install -D -m 644 hwloc.pc "$loaded/hwloc/lib/pkgconfig/hwloc.pc"
         adopt_hwloc "$loaded/hwloc"
         ;;
     *) make_install --prefix="$tools" ;;
