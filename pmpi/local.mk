@@ -23,9 +23,11 @@ libmpitrace_la_SOURCES = $(loader_sources) \
 libmpitrace_la_CFLAGS = -std=c11 -fvisibility=hidden -fno-lto $(WARNING_CFLAGS)
 libmpitrace_la_LIBADD = -ldl
 EXTRA_libmpitrace_la_DEPENDENCIES = pmpi/front/exports.map
-# Before glibc 2.34, two of the functions that the stubs lead to are only in libpthread.
+# Before glibc 2.34, two of the functions that the stubs lead to are only in libpthread. Some
+# libtools move --as-needed to the front of the line, so it cannot be used to switch back.
 libmpitrace_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/pmpi/front/exports.map \
-    -Wl,-z,nodelete -Wl,-z,now -Wl,--no-as-needed,-lpthread $(WITHOUT_MPI)
+    -Wl,-z,nodelete -Wl,-z,now $(WITHOUT_MPI) \
+    -Wl,--push-state,--no-as-needed,-lpthread,--pop-state
 
 backendexec_LTLIBRARIES += libmpitrace-mpi.la
 back_end_sources = $(loader_sources) \

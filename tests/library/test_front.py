@@ -65,6 +65,7 @@ def test_front_has_a_stub_for_each_wrapper(build):
 
 
 def test_process_without_mpi_gets_the_front_alone(job):
+    job.needs_shell()
     result = alone(job, "sh", "-c", "cat /proc/$$/maps", preloads=job.build.library,
                    LD_DEBUG="files")
     assert "libmpitrace.so" in result.stdout and messages_of(result) == []

@@ -48,8 +48,7 @@ def check_fortran_program(job, archive):
 
 @pytest.fixture
 def fortran(programs):
-    return functools.partial(programs.compile, "languages/bindings.F90",
-                             "-fallow-argument-mismatch")
+    return functools.partial(programs.compile, "languages/bindings.F90", "-std=legacy")
 
 
 def test_c_gives_the_counts_that_fortran_must(job):

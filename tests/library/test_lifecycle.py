@@ -1,11 +1,14 @@
 """Starts, ends and neighbours of a healthy job: programs/scenarios/lifecycle.c."""
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from support.job import SANITIZED_JOBS, messages_of
+from support.programs import output_of
+from support.sanitizers import LIBOTF2
 from support.transcript import transcript
 
 
@@ -20,6 +23,8 @@ SPIED = {"shims": ["preload/converters.c"], "CONVERT": "finalize"}
 def check_converted_together(job, result):
     archive = job.archive()
     assert archive.endings() == ["finalize"] * 2 and archive.calls(name="MPI_Sendrecv")
+    if not re.search(LIBOTF2, output_of("ldd", job.build.back_end)):
+        pytest.skip("OTF2 is linked statically, so no shim can see which ranks convert")
     assert len(set(result.stdout.split())) == 2
 
 
@@ -60,6 +65,7 @@ def test_program_that_never_starts_mpi_writes_nothing(job):
 
 
 def test_preloaded_shell_is_untouched(job):
+    job.needs_shell()
     script = "ls /proc/$$/task | wc -l; grep -E 'Sig(Cgt|Ign)' /proc/$$/status"
     results = [subprocess.run(["sh", "-c", script], cwd=job.folder, capture_output=True, text=True,
                               env={**os.environ, **SANITIZED_JOBS, "MPITRACE_BUFFER": "bad",

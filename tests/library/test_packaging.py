@@ -17,10 +17,11 @@ def test_every_routine_is_wrapped_or_documented(build, programs):
 
 
 def test_only_entry_points_are_exported(build):
-    names = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", build.library)
+    lines = output_of("nm", "--dynamic", "--defined-only", "--format=posix", build.library)
+    names = [line.split()[0] for line in lines.splitlines()]
     allowed = ("mpix?_|mpitrace_|(dlsym|dlclose|sigaction|signal|__sysv_signal|ompt_start_tool|"
                "pthread_create|pthread_sigmask|sigprocmask|sigaltstack|sched_yield)$")
-    assert [name for name in names.split() if not re.match(allowed, name, re.I)] == []
+    assert [name for name in names if not re.match(allowed, name, re.I)] == []
 
 
 def test_c_programs_need_no_fortran_library(build):

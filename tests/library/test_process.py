@@ -1,4 +1,6 @@
 """The process belongs to the application: programs/scenarios/process.c, and doc/faults.md."""
+import shutil
+
 import pytest
 
 from support.job import messages_of
@@ -77,6 +79,8 @@ def decimal_comma(job):
     source.write_text('LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep ""\ngrouping -1\n'
                       "END LC_NUMERIC\n")
     # It complains of the other categories, and writes this one.
+    if not shutil.which("localedef"):
+        pytest.skip("localedef is not installed")
     output_of("sh", "-c", 'localedef -c -f /dev/null -i "$0" ./comma; test -s comma/LC_NUMERIC',
               source, cwd=job.folder)
     # MPI_Init loads that plug-in, and some releases of libxml2 then trip floating-point traps.

@@ -2,6 +2,7 @@
 import glob
 import json
 import os
+import re
 import signal
 import time
 
@@ -19,7 +20,7 @@ def test_functions_get_their_time_and_whole_stacks(job, way):
                 ("in_handler", "raiser"): 0.1, ("MPI_Reduce_local", "in_mpi"): 0.1}
     assert {stack: seconds(archive, *stack, "shapes", "main") for stack in expected} == {
         stack: about(length_s) for stack, length_s in expected.items()}
-    assert any("libm.so" in sample.site.module for sample in archive.samples
+    assert any(re.search(r"libm[.-]", sample.site.module) for sample in archive.samples
                if is_under(sample, ["in_libm"]))
     assert {sample.site.function for sample in archive.samples
             if is_under(sample, ["MPI_Reduce_local"])} == {"MPI_Reduce_local"}

@@ -54,6 +54,10 @@ class Job:
         if self.programs.libmpi_of(binary) != self.programs.libmpi:
             pytest.skip(f"{os.path.basename(binary)} is built for another MPI")
 
+    def needs_shell(self):
+        if self.build.is_emulated:
+            pytest.skip("the shell is for another processor than the library")
+
     def scenario(self, name):
         return [self.programs.scenarios, *name.split()] if isinstance(name, str) else name
 
