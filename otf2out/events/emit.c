@@ -133,36 +133,12 @@ void emit_due(struct location *location, uint64_t ticks)
     }
 }
 
-void emit_attach(struct location *location, enum attribute_id attribute, uint64_t value)
+void emit_leave_attributes(struct location *location)
 {
-    static const OTF2_Type types[] = {
-#define X(name, type, description) OTF2_TYPE_##type,
-        ARCHIVE_ATTRIBUTES(X)
-#undef X
-    };
-    OTF2_Type type = types[attribute];
-    OTF2_AttributeValue typed = {.uint64 = value};
-    if (type == OTF2_TYPE_UINT8)
-        typed.uint8 = (uint8_t)value;
-    else if (type != OTF2_TYPE_UINT64) /* references have 32 bits too */
-        typed.uint32 = (uint32_t)value;
-    LIBRARY_CALL(location->failure,
-                 OTF2_AttributeList_AddAttribute(location->attributes, attribute, type, typed));
-}
-
-void emit_call_end(struct location *location)
-{
-    struct current_call *call = &location->call;
-    if (call->state == CALL_RETURNED) {
-        for (uint32_t left = call->leave_attributes; left; left &= left - 1) {
-            enum attribute_id attribute = (enum attribute_id)__builtin_ctz(left);
-            emit_attach(location, attribute, location->leave_values[attribute]);
-        }
-        WRITE_AT_EXIT(location, Leave, call->region);
+    for (uint32_t left = location->call.leave_attributes; left; left &= left - 1) {
+        enum attribute_id attribute = (enum attribute_id)__builtin_ctz(left);
+        emit_attach(location, attribute, location->leave_values[attribute]);
     }
-    call->state = CALL_NONE;
-    if (location->recording == RECORDING_OFF_INTERRUPTED)
-        recording_switch(location, false, location->written_ticks);
 }
 
 void emit_marker(struct location *location, uint32_t marker, uint64_t ticks)

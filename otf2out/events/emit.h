@@ -76,11 +76,10 @@ void emit_due(struct location *location, uint64_t ticks);
 /* The time to write an event with, which is `ticks` unless that would go back. */
 static inline uint64_t emit_advance(struct location *location, uint64_t ticks)
 {
-    if (ticks > location->next_due_ticks)
+    if (RARELY(ticks > location->next_due_ticks))
         emit_due(location, ticks);
-    if (ticks > location->written_ticks)
-        location->written_ticks = ticks;
-    if (!location->first_ticks)
+    location->written_ticks = later_ticks(ticks, location->written_ticks);
+    if (RARELY(!location->first_ticks))
         emit_location_begin(location, location->written_ticks);
     return location->written_ticks;
 }
@@ -97,7 +96,23 @@ static inline uint64_t emit_advance(struct location *location, uint64_t ticks)
     WRITE_EVENT(location, Record, (location)->call.leave_ticks, ##__VA_ARGS__)
 
 /* Gives the next event an attribute. */
-void emit_attach(struct location *location, enum attribute_id attribute, uint64_t value);
+static inline void emit_attach(struct location *location, enum attribute_id attribute,
+                               uint64_t value)
+{
+    static const OTF2_Type types[] = {
+#define X(name, type, description) OTF2_TYPE_##type,
+        ARCHIVE_ATTRIBUTES(X)
+#undef X
+    };
+    OTF2_Type type = types[attribute];
+    OTF2_AttributeValue typed = {.uint64 = value};
+    if (type == OTF2_TYPE_UINT8)
+        typed.uint8 = (uint8_t)value;
+    else if (type != OTF2_TYPE_UINT64) /* references have 32 bits too */
+        typed.uint32 = (uint32_t)value;
+    LIBRARY_CALL(location->failure,
+                 OTF2_AttributeList_AddAttribute(location->attributes, attribute, type, typed));
+}
 
 /* Gives one to the current call's LEAVE. */
 static inline void emit_attach_to_leave(struct location *location, enum attribute_id attribute,
@@ -107,15 +122,28 @@ static inline void emit_attach_to_leave(struct location *location, enum attribut
     location->leave_values[attribute] = value;
 }
 
-/* Writes the current call's LEAVE, if it has returned, and ends its details. */
-void emit_call_end(struct location *location);
-
 void emit_marker(struct location *location, uint32_t marker, uint64_t ticks);
 
 /* A region that has others inside is entered and left only after an interruption,
  * which the next emit_call_end ends. Neither may come after the event's attributes. */
 void recording_switch(struct location *location, bool on, uint64_t ticks);
 void recording_interrupt(struct location *location, uint64_t ticks);
+
+void emit_leave_attributes(struct location *location);
+
+/* Writes the current call's LEAVE, if it has returned, and ends its details. */
+static inline void emit_call_end(struct location *location)
+{
+    struct current_call *call = &location->call;
+    if (call->state == CALL_RETURNED) {
+        if (RARELY(call->leave_attributes))
+            emit_leave_attributes(location);
+        WRITE_AT_EXIT(location, Leave, call->region);
+    }
+    call->state = CALL_NONE;
+    if (RARELY(location->recording == RECORDING_OFF_INTERRUPTED))
+        recording_switch(location, false, location->written_ticks);
+}
 
 /* samples.c. Writes the samples before `to_ticks`; the last event was at `from_ticks`. One that
  * fell inside a pause moves to its end. */
@@ -137,7 +165,6 @@ static inline uint64_t operation_id_new(struct location *location)
 
 /* One family of details each. In `fields`, a request is the id itself. They return false for an
  * item that names something undefined or out of range. */
-bool convert_message_item(struct location *location, enum item_kind kind, const uint64_t *fields);
 bool convert_window_item(struct location *location, enum item_kind kind, const uint64_t *fields);
 bool convert_file_item(struct location *location, enum item_kind kind, const uint64_t *fields);
 

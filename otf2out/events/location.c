@@ -1,4 +1,4 @@
-#include "otf2out/events/emit.h"
+#include "otf2out/events/messages.h"
 
 #include <stdlib.h>
 
@@ -47,7 +47,7 @@ static uint64_t pass_time(struct location *location, uint64_t gap_ticks)
 }
 
 /* An item could not be used. One marker is enough: nothing after it can be matched by order. */
-static void drop_item(struct location *location)
+static COLD void drop_item(struct location *location)
 {
     location->definitions->facts.lost = true;
     /* Before any event, the rank's first clock reading stands in for the time. */
@@ -61,8 +61,9 @@ static void drop_item(struct location *location)
 /* An event must follow. */
 static void attach_cost_before(struct location *location)
 {
-    if (location->cost_before_ticks)
-        emit_attach(location, ID_COST_TICKS, location->cost_before_ticks);
+    if (!RARELY(location->cost_before_ticks))
+        return;
+    emit_attach(location, ID_COST_TICKS, location->cost_before_ticks);
     location->cost_before_ticks = 0;
 }
 
@@ -75,7 +76,7 @@ static uint32_t enter_call(struct location *location, uint64_t site_id, uint64_t
         return NO_ID;
     }
     struct site site = definitions->sites.at[site_id];
-    if (site.region == definitions->finalize_region)
+    if (RARELY(site.region == definitions->finalize_region))
         recording_switch(location, true, ticks);
     if (site.frame != NO_ID)
         emit_attach(location, ID_CALL_SITE, context_of_frame(site.frame));
@@ -95,7 +96,7 @@ static void expect_details(struct location *location, uint32_t region, uint64_t 
                                                .region = region,
                                                .enter_ticks = enter_ticks,
                                                .leave_ticks = location->clock_ticks};
-    if (region != NO_ID && location->cost_inside_ticks)
+    if (RARELY(region != NO_ID && location->cost_inside_ticks))
         emit_attach_to_leave(location, ID_COST_TICKS, location->cost_inside_ticks);
     location->cost_inside_ticks = 0;
 }
@@ -250,15 +251,18 @@ static bool convert_detail(struct location *location, enum item_kind kind, const
     }
 }
 
+static void convert_call(struct location *location, uint64_t site_id, uint64_t gap_ticks,
+                         uint64_t length_ticks)
+{
+    emit_call_end(location);
+    uint64_t enter_ticks = pass_time(location, gap_ticks);
+    pass_time(location, length_ticks);
+    expect_details(location, enter_call(location, site_id, enter_ticks), enter_ticks, true);
+}
+
 static void convert_item(struct location *location, uint64_t kind, uint64_t *fields)
 {
-    if (kind >= ITEM_CALL) {
-        emit_call_end(location);
-        uint64_t enter_ticks = pass_time(location, fields[0]);
-        pass_time(location, fields[1]);
-        expect_details(location, enter_call(location, kind - ITEM_CALL, enter_ticks), enter_ticks,
-                       true);
-    } else if (kind == ITEM_SYNC) {
+    if (kind == ITEM_SYNC) {
         location->clock_ticks = ticks_after(0, fields[0]);
         location->request = 0;
     } else if (kind == ITEM_PAUSE) {
@@ -281,24 +285,63 @@ static void convert_item(struct location *location, uint64_t kind, uint64_t *fie
     }
 }
 
-/* False if it is of no known kind, or cut short. */
-static inline bool read_item(struct cursor *items, uint64_t *kind, uint64_t *fields)
+/* False if the item is of no known kind, or cut short. */
+static inline bool read_fields(struct cursor *items, uint64_t kind, uint64_t *fields)
 {
-    *kind = cursor_number(items);
-    int count = *kind >= ITEM_CALL ? 2 : item_lengths[*kind] - 1;
+    int count = kind >= ITEM_CALL ? 2 : item_lengths[kind] - 1;
+#pragma GCC unroll 6
     for (int i = 0; i < count; i++)
         fields[i] = cursor_number(items);
     return count >= 0 && !items->broken;
 }
 
-bool location_convert(struct location *location, struct cursor items)
+static inline void take_item(struct location *location, uint64_t kind, struct cursor *items)
 {
-    uint64_t kind, fields[JOURNAL_MAX_FIELDS] = {0};
+    uint64_t fields[JOURNAL_MAX_FIELDS] = {0};
+    if (read_fields(items, kind, fields))
+        convert_item(location, kind, fields);
+    else
+        items->broken = true;
+}
+
+/* Returns where the next item begins, or null if this one cannot be read. */
+static NOINLINE const uint8_t *take_rare_item(struct location *location, uint64_t kind,
+                                              const uint8_t *at, const uint8_t *end)
+{
+    struct cursor items = {at, end, false};
+    take_item(location, kind, &items);
+    return items.broken ? NULL : items.at;
+}
+
+/* Each of these gets its own copy of take_item, in which nothing is left to decide. */
+#define FREQUENT_ITEMS(X)                                                                          \
+    X(SEND) X(RECV) X(ISEND) X(ISEND_DONE) X(IRECV) X(IRECV_DONE) X(COLLECTIVE)
+
+HOT bool location_convert(struct location *location, struct cursor items)
+{
     location->next_due_ticks = 0; /* the side sources may have grown */
     while (cursor_left(&items) && !failed(location->failure)) {
-        if (!read_item(&items, &kind, fields))
+        uint64_t kind = cursor_number(&items);
+        if (kind >= ITEM_CALL) {
+            uint64_t gap_ticks = cursor_duration(&items), length_ticks = cursor_duration(&items);
+            if (RARELY(items.broken))
+                return false;
+            convert_call(location, kind - ITEM_CALL, gap_ticks, length_ticks);
+            continue;
+        }
+        switch (kind) {
+#define X(name)                                                                                    \
+    case ITEM_##name:                                                                              \
+        take_item(location, ITEM_##name, &items);                                                  \
+        break;
+            FREQUENT_ITEMS(X)
+#undef X
+        default: /* a kind that was cut short reads as ITEM_SYNC, whose field is then missing */
+            items.at = take_rare_item(location, kind, items.at, items.end);
+            items.broken = !items.at;
+        }
+        if (RARELY(items.broken))
             return false;
-        convert_item(location, kind, fields);
     }
     return true;
 }
@@ -308,8 +351,11 @@ uint64_t items_first_ticks(struct cursor items)
     static const uint64_t ending_in_gap = BIT(OPEN) | BIT(PHASE_BEGIN) | BIT(RECORDING) |
                                           BIT(HIDDEN) | BIT(OMP_FORK) | BIT(OMP_TEAM_BEGIN) |
                                           BIT(OMP_ENTER);
-    uint64_t kind, fields[JOURNAL_MAX_FIELDS] = {0}, clock_ticks = 0;
-    while (cursor_left(&items) && read_item(&items, &kind, fields)) {
+    uint64_t fields[JOURNAL_MAX_FIELDS] = {0}, clock_ticks = 0;
+    while (cursor_left(&items)) {
+        uint64_t kind = cursor_number(&items);
+        if (!read_fields(&items, kind, fields))
+            break;
         if (kind == ITEM_SYNC)
             clock_ticks = ticks_after(0, fields[0]);
         else if (kind >= ITEM_CALL)

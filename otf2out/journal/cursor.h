@@ -21,6 +21,8 @@ static inline size_t cursor_left(const struct cursor *cursor)
 
 static inline uint64_t cursor_number(struct cursor *cursor)
 {
+    if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
+        return *cursor->at++;
     uint64_t number = 0;
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         uint8_t byte = *cursor->at++;
@@ -31,6 +33,17 @@ static inline uint64_t cursor_number(struct cursor *cursor)
     cursor->at = cursor->end;
     cursor->broken = true;
     return 0;
+}
+
+/* The same for a short time. Whether it has one byte or two is chance, so no branch asks that. */
+static inline uint64_t cursor_duration(struct cursor *cursor)
+{
+    const uint8_t *at = cursor->at;
+    if (__builtin_expect(cursor_left(cursor) < 2 || at[0] & at[1] & 0x80, 0))
+        return cursor_number(cursor);
+    uint64_t has_second = at[0] >> 7;
+    cursor->at += 1 + has_second;
+    return (at[0] & 0x7fU) | ((uint64_t)at[1] << 7 & -has_second);
 }
 
 static inline uint64_t ticks_after(uint64_t ticks, uint64_t gap)

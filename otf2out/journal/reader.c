@@ -83,8 +83,19 @@ static enum verdict unpack(struct journal_reader *reader, struct chunk *chunk)
     return raw_bytes == header->raw_bytes ? SOUND : DAMAGED;
 }
 
+static bool matches_checksum(const struct chunk_header *on_disk, const uint8_t *stored,
+                             size_t bytes)
+{
+    size_t unchecked = offsetof(struct chunk_header, version);
+    uLong crc = crc32_z(0, (const uint8_t *)on_disk + unchecked, sizeof *on_disk - unchecked);
+    return crc32_z(crc, stored, bytes) == le32toh(on_disk->crc);
+}
+
+enum reading { FIRST_READING, LATER_READING };
+
+/* A journal only grows, so a chunk's checksum is tested once. */
 static enum verdict read_chunk(struct journal_reader *reader, uint64_t position,
-                               struct chunk *chunk)
+                               enum reading reading, struct chunk *chunk)
 {
     struct chunk_header on_disk;
     if (journal_reader_bytes(reader, position, &on_disk, sizeof on_disk) < sizeof on_disk)
@@ -100,10 +111,7 @@ static enum verdict read_chunk(struct journal_reader *reader, uint64_t position,
         !allocated(reader->failure, VECTOR_REACH(&reader->storage.stored, bytes + 1)) ||
         journal_reader_bytes(reader, position, reader->storage.stored.at, bytes) < bytes)
         return CUT_SHORT;
-
-    size_t unchecked = offsetof(struct chunk_header, version);
-    uLong crc = crc32_z(0, (const uint8_t *)&on_disk + unchecked, sizeof on_disk - unchecked);
-    if (crc32_z(crc, reader->storage.stored.at, bytes) != header->crc)
+    if (reading == FIRST_READING && !matches_checksum(&on_disk, reader->storage.stored.at, bytes))
         return DAMAGED;
     if (header->version == 0 || header->version > JOURNAL_VERSION) {
         fail(reader->failure,
@@ -127,7 +135,7 @@ static bool find_sound_chunk(struct journal_reader *reader, uint64_t position, s
             continue;
         }
         position += (uint64_t)(found - window);
-        if (read_chunk(reader, position++, chunk) == SOUND)
+        if (read_chunk(reader, position++, FIRST_READING, chunk) == SOUND)
             return true;
     }
     return false;
@@ -137,7 +145,7 @@ bool journal_reader_next(struct journal_reader *reader, struct chunk *chunk)
 {
     if (reader->position >= reader->size)
         return false;
-    enum verdict verdict = read_chunk(reader, reader->position, chunk);
+    enum verdict verdict = read_chunk(reader, reader->position, FIRST_READING, chunk);
     if (verdict != SOUND) {
         if (reader->size == UINT64_MAX)
             return false;
@@ -159,7 +167,7 @@ bool journal_reader_next(struct journal_reader *reader, struct chunk *chunk)
 
 bool journal_reader_again(struct journal_reader *reader, uint64_t position, struct chunk *chunk)
 {
-    if (read_chunk(reader, position, chunk) == SOUND)
+    if (read_chunk(reader, position, LATER_READING, chunk) == SOUND)
         return true;
     fail(reader->failure, "%.400s changed while it was being read", reader->path);
     return false;
@@ -210,7 +218,8 @@ bool journal_reader_was_written_here(struct journal_reader *reader)
     enum { NUMBERS_BEFORE_HOST = 6 };
     struct chunk first;
     struct utsname here;
-    if (read_chunk(reader, 0, &first) != SOUND || cursor_number(&first.payload) != DEFINE_RANK)
+    if (read_chunk(reader, 0, FIRST_READING, &first) != SOUND ||
+        cursor_number(&first.payload) != DEFINE_RANK)
         return false;
     struct cursor fields = cursor_string(&first.payload);
     for (int i = 0; i < NUMBERS_BEFORE_HOST; i++)

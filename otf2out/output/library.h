@@ -4,6 +4,7 @@
 #define MPITRACE_OUTPUT_LIBRARY_H
 
 #include "otf2out/common/failure.h"
+#include "otf2out/common/macros.h"
 
 #include <otf2/otf2.h>
 
@@ -12,11 +13,12 @@ void library_enter(struct failure *failure);
 void library_leave(void);
 
 /* Makes a call of libotf2, unless something has failed already. */
-#define LIBRARY_CALL(failure, call) (failed(failure) ? (void)0 : library_check(failure, call))
+#define LIBRARY_CALL(failure, call)                                                                \
+    (RARELY(failed(failure)) ? (void)0 : library_check(failure, call))
 
 static inline void library_check(struct failure *failure, OTF2_ErrorCode code)
 {
-    if (code != OTF2_SUCCESS)
+    if (RARELY(code != OTF2_SUCCESS))
         fail(failure, "libotf2: %s", OTF2_Error_GetDescription(code));
 }
 
