@@ -39,9 +39,11 @@ static uint64_t next_multiple(uint64_t period_ns, uint64_t after_ns)
     return after_ns - after_ns % period_ns + period_ns;
 }
 
+/* On spare CPUs it holds up no rank, and with naps a live conversion would fall behind. */
 static void nap(uint64_t ns)
 {
-    sleep_ns(ns);
+    if (!ACQUIRE(process.started_ticks) || !has_spare_cpus())
+        sleep_ns(ns);
     tell_sources_of_waking();
 }
 
