@@ -8,6 +8,7 @@ from pathlib import Path
 import analyzer_speed
 import applications
 import call_cost
+import conversion
 import flush_skew
 import footprint
 import front
@@ -21,7 +22,7 @@ import what_if
 from harness import Bench
 
 PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal, "polls": polls.run,
-         "python": call_cost.run_python,
+         "python": call_cost.run_python, "conversion": conversion.run,
          "applications": applications.run, "background": flush_skew.run_background,
          "correction": flush_skew.run_correction, "cost": own_cost.run,
          "sampling": sampling.run, "functions": functions.run_known,

@@ -1,6 +1,6 @@
 /* The order of a conversion. Each process writes the events of its journals with their own ids.
- * Then four messages pass along each edge of the team's tree: definitions up, global ids down,
- * "written" up, and "published" down. */
+ * Then five messages pass along each edge of the team's tree: definitions up, global ids down,
+ * "written" up, "published" down, and "journals deleted" up. */
 #include "otf2out/convert.h"
 
 #include "otf2out/archive/part.h"
@@ -37,6 +37,13 @@ struct conversion {
     struct catalog catalog;
     VECTOR(struct part) parts;
 };
+
+void converter_prepare(const char *directory)
+{
+    struct failure ignored = {0}; /* the conversion will meet it again */
+    struct path draft = path_join(directory, JOB_DRAFT, &ignored);
+    folder_make_for_locations(draft.text, &ignored);
+}
 
 struct converter *converter_open(const char *journal_path, const char *directory, unsigned writers)
 {
@@ -182,6 +189,15 @@ static bool publish(struct conversion *conversion, const struct job *job,
     return retire;
 }
 
+static void delete_journals(struct conversion *conversion)
+{
+    FOR_EACH (part, conversion->parts.at, conversion->parts.count)
+        folder_delete_journal(conversion->directory, part->journal_path);
+    tree_sum(&conversion->tree, &(uint64_t){0});
+    if (conversion->tree.rank == 0)
+        folder_remove_journal_folders(conversion->directory);
+}
+
 enum verdict { VERDICT_FAILED, VERDICT_KEEP, VERDICT_DELETE };
 
 static void unify_and_publish(struct conversion *conversion, struct conversion_result *result)
@@ -216,8 +232,8 @@ static void unify_and_publish(struct conversion *conversion, struct conversion_r
 
     if (verdict != VERDICT_FAILED)
         *failure = (struct failure){0};
-    for (size_t i = 0; verdict == VERDICT_DELETE && i < conversion->parts.count; i++)
-        folder_delete_journal(conversion->directory, conversion->parts.at[i].journal_path);
+    if (verdict == VERDICT_DELETE)
+        delete_journals(conversion);
     VECTOR_FREE(&answers);
     VECTOR_FREE(&job.ranks);
 }

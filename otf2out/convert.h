@@ -27,6 +27,10 @@ struct conversion_result {
 /* One rank's conversion. Any thread may use it, one at a time. */
 struct converter;
 
+/* Makes the folders that the ranks' converters write to. If one rank does that beforehand, the
+ * others need not all try. */
+void converter_prepare(const char *directory);
+
 /* Opens a journal, which may still be growing. At most `writers` locations are converted as it
  * grows, and the others at the end. Makes no MPI call. Null if memory is short. */
 struct converter *converter_open(const char *journal_path, const char *directory, unsigned writers);

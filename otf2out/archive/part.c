@@ -183,17 +183,13 @@ static bool link_definitions(const char *draft, uint64_t written, uint64_t locat
     return link(from.text, to.text) == 0;
 }
 
-static uint64_t location_bytes(const char *draft, uint64_t location, struct failure *failure)
+static uint64_t written_bytes(const char *draft, uint64_t location, const char *suffix,
+                              struct failure *failure)
 {
-    static const char *const suffixes[] = {"evt", "def"};
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        struct path path = location_path(draft, location, suffixes[i], failure);
-        uint64_t size = file_bytes(path.text);
-        if (size == 0)
-            fail(failure, "%.400s has disappeared", path.text);
-        bytes += size;
-    }
+    struct path path = location_path(draft, location, suffix, failure);
+    uint64_t bytes = file_bytes(path.text);
+    if (bytes == 0)
+        fail(failure, "%.400s has disappeared", path.text);
     return bytes;
 }
 
@@ -212,11 +208,12 @@ uint64_t part_write_definitions(const struct part *part, const struct catalog *c
     for (int map = 0; map < PART_MAPS; map++)
         maps[map] = make_id_map(part, map, answers, failure);
 
-    uint64_t bytes = 0, written = 0;
+    uint64_t bytes = 0, written = 0, definition_bytes = 0;
     for (size_t i = 0; i < part->threads.count; i++) {
         uint64_t location = location_id(part->rank, part->threads.at[i]);
+        bytes += written_bytes(draft, location, "evt", failure);
         if (i > 0 && link_definitions(draft, written, location, failure)) {
-            bytes += location_bytes(draft, location, failure);
+            bytes += definition_bytes;
             continue;
         }
         written = location;
@@ -236,7 +233,8 @@ uint64_t part_write_definitions(const struct part *part, const struct catalog *c
                                       (int64_t)answers[entry], part->clock_error_ticks));
         }
         handle_close(handle);
-        bytes += location_bytes(draft, location, failure);
+        definition_bytes = written_bytes(draft, location, "def", failure);
+        bytes += definition_bytes;
     }
     for (int map = 0; map < PART_MAPS; map++)
         if (maps[map])
@@ -249,7 +247,7 @@ uint64_t part_write_missing(uint32_t rank, const char *draft, uint64_t largest_l
 {
     handle_close(handle_open(draft, HANDLE_EVENTS, rank, 0, failure));
     handle_close(handle_open(draft, HANDLE_LOCAL_DEFINITIONS, rank, largest_list, failure));
-    return location_bytes(draft, rank, failure);
+    return written_bytes(draft, rank, "evt", failure) + written_bytes(draft, rank, "def", failure);
 }
 
 void part_free(struct part *part)

@@ -73,7 +73,9 @@ void folder_make(const char *path, struct failure *failure)
 void folder_make_for_locations(const char *draft, struct failure *failure)
 {
     struct path locations = path_join(draft, ARCHIVE_NAME, failure);
-    folder_make(locations.text, failure);
+    /* All ranks come here, and even a mkdir that fails may lock the parent on the server. */
+    if (access(locations.text, F_OK) != 0)
+        folder_make(locations.text, failure);
 }
 
 static bool is_journal_name(const char *name, uint32_t *rank)
@@ -354,11 +356,18 @@ void folder_delete_journal(const char *directory, const char *journal_path)
     const char *slash = strrchr(journal_path, '/');
     struct path folder = inside(directory, RETIRED_JOURNALS);
     struct path retired = inside(folder.text, slash ? slash + 1 : journal_path);
-    if (unlink(retired.text) != 0 && path_exists(retired.text))
-        unlink(retired.text);
-    if (unlink(journal_path) == 0) {
-        struct path journals = inside(directory, JOURNAL_FOLDER);
-        rmdir(journals.text);
-    }
-    rmdir(folder.text);
+    struct path journals = inside(directory, JOURNAL_FOLDER "/");
+    bool was_among_them = strncmp(journal_path, journals.text, strlen(journals.text)) == 0;
+    if (!was_among_them || unlink(retired.text) != 0)
+        unlink(journal_path);
+}
+
+void folder_remove_journal_folders(const char *directory)
+{
+    struct path retired = inside(directory, RETIRED_JOURNALS);
+    struct path journals = inside(directory, JOURNAL_FOLDER);
+    /* It may hold snapshots of journals on the nodes, or one whose node did not see it move. */
+    if (rmdir(retired.text) != 0)
+        delete_retired_journals(directory);
+    rmdir(journals.text);
 }

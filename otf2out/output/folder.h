@@ -58,7 +58,9 @@ void folder_discard(const char *draft);
 void folder_retire_journals(const char *directory);
 bool folder_has_journal_folder(const char *directory);
 
-/* After that, or for a journal that was kept elsewhere. The last one takes its folder along. */
+/* After that, or for a journal that was kept elsewhere. */
 void folder_delete_journal(const char *directory, const char *journal_path);
+/* For one process, once all have deleted theirs. */
+void folder_remove_journal_folders(const char *directory);
 
 #endif

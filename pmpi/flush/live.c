@@ -3,6 +3,7 @@
 #include "otf2out/common/descriptor.h"
 #include "otf2out/convert.h"
 #include "otf2out/output/folder.h"
+#include "pmpi/core/process.h"
 #include "pmpi/sites/modules.h"
 
 #include <dlfcn.h>
@@ -71,6 +72,8 @@ void live_start(const char *journal_path, const char *directory, unsigned writer
     EACH_IMPORT (import, &library)
         if (strcmp(import.name, "fopen") == 0 || strcmp(import.name, "fopen64") == 0)
             module_patch(&library, import.slot, (uintptr_t)open_file);
+    if (process.rank == 0)
+        converter_prepare(directory);
     converter = converter_open(journal_path, directory, writers);
 }
 

@@ -173,10 +173,12 @@ int directory_place_journal(void)
     if (!(directory_holds_journal() ? path_of(folder, "%s/" JOURNAL_FOLDER, job.directory.path)
                                     : folder_on_nodes(folder)))
         return errno;
-    int error = folders_make(folder);
-    if (error || !realpath(folder, absolute))
+    bool is_claimed = job.stage == JOB_TOGETHER && directory_holds_journal();
+    int error = is_claimed ? 0 : folders_make(folder);
+    const char *real = is_claimed ? folder : error ? NULL : realpath(folder, absolute);
+    if (!real)
         return error ? error : errno;
-    return path_of(job.journal_path, "%s/" JOURNAL_FILE_FORMAT, absolute, process.rank) ? 0 : errno;
+    return path_of(job.journal_path, "%s/" JOURNAL_FILE_FORMAT, real, process.rank) ? 0 : errno;
 }
 
 void directory_note_nodes(void)

@@ -8,6 +8,7 @@
 #include "pmpi/sites/modules.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
@@ -73,22 +74,33 @@ static pid_t parent_of(pid_t id)
     return after_name ? (pid_t)strtol(after_name + strlen(") S "), NULL, 10) : 0;
 }
 
-/* The first ancestor that is not the rank's own wrapper script. */
-static pid_t launcher_of(const struct seen_process *process)
+/* The first ancestor that is not the rank's own wrapper script. One that is `known` to be a
+ * launcher is not read again. */
+static pid_t launcher_of(const struct seen_process *process, pid_t known)
 {
     pid_t id = parent_of(process->id);
-    while (id > 1 && read_process(id).rank == process->rank)
+    while (id > 1 && id != known && read_process(id).rank == process->rank)
         id = parent_of(id);
     return id;
 }
 
-static bool is_like(const struct seen_process *process, const struct seen_process *own)
+/* The inode is 0 if it is not known. The program may lie on a server, which is not to be asked
+ * once for each pair of ranks. */
+static struct statx program_of(pid_t id)
 {
     char path[64];
-    struct stat theirs, ours;
-    return process->preloads == own->preloads && stat("/proc/self/exe", &ours) == 0 &&
-           stat(file_of(process->id, "exe", path), &theirs) == 0 && theirs.st_ino == ours.st_ino &&
-           theirs.st_dev == ours.st_dev;
+    struct statx status;
+    bool known =
+        statx(AT_FDCWD, file_of(id, "exe", path), AT_STATX_DONT_SYNC, STATX_INO, &status) == 0;
+    return known ? status : (struct statx){0};
+}
+
+static bool runs(pid_t id, const struct statx *program)
+{
+    struct statx theirs = program_of(id);
+    return program->stx_ino && theirs.stx_ino == program->stx_ino &&
+           theirs.stx_dev_major == program->stx_dev_major &&
+           theirs.stx_dev_minor == program->stx_dev_minor;
 }
 
 /* Another process's symbols cannot be read, so here alone an MPI goes by its file's name. */
@@ -119,7 +131,8 @@ static bool list_ranks(const struct seen_process *own, struct map *ranks)
 {
     struct module library;
     module_at((uintptr_t)list_ranks, &library);
-    pid_t launcher = launcher_of(own);
+    pid_t launcher = launcher_of(own, 0);
+    struct statx program = program_of(own->id);
     bool whole = true;
     DIR *folder = launcher > 1 ? opendir("/proc") : NULL;
     for (const struct dirent *entry; folder && whole && (entry = readdir(folder));) {
@@ -129,7 +142,8 @@ static bool list_ranks(const struct seen_process *own, struct map *ranks)
             status.st_uid != geteuid())
             continue;
         struct seen_process process = read_process(id);
-        if (process.rank < 0 || process.job != own->job || launcher_of(&process) != launcher)
+        if (process.rank < 0 || process.job != own->job ||
+            launcher_of(&process, launcher) != launcher)
             continue;
         struct seen_rank *rank =
             map_insert(ranks, (struct key){1, (uint64_t)process.rank}, sizeof *rank);
@@ -137,7 +151,7 @@ static bool list_ranks(const struct seen_process *own, struct map *ranks)
             continue;
         rank->rank = process.rank;
         /* The usual job needs no look at each rank's mappings. */
-        rank->traced |= is_like(&process, own);
+        rank->traced |= process.preloads == own->preloads && runs(id, &program);
         if (!rank->traced)
             read_mappings(id, basename(library.path), rank);
     }

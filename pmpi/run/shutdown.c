@@ -93,6 +93,10 @@ static void gather_journals(struct outcome *outcome)
 
 static void end_together(void)
 {
+    /* The other ranks wait for rank 0 in the clocks' exchange, so they will find this done. */
+    if (process.rank == 0 && settings.mode == MODE_TRACE && settings.convert != CONVERT_LATER &&
+        !job.unshared)
+        converter_prepare(job.directory.path);
     if (settings.mode == MODE_TRACE)
         clock_offset_measure();
     close_journal();
