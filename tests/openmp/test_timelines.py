@@ -180,7 +180,7 @@ def test_constructs_reach_perfetto(build, tmp_path, paused_worker, options, work
     assert slices(build, tmp_path, *options) == [
         (1, "OpenMP parallel", 0, 9, region),
         (1, "OpenMP barrier", 9, worker_ms - 9, {"late_thread": 1}),
-        (3, "OpenMP parallel", 0, worker_ms, region)]
+        (11, "OpenMP parallel", 0, worker_ms, region)]
 
 
 @pytest.mark.mpi

@@ -114,6 +114,8 @@ def tracks_of(events):
 
 def test_phases_functions_and_time_off_the_cpu(export, trace):
     tracks = tracks_of(export(trace(sampled_steps('"é'))))
+    assert [key for key, (first, *_) in tracks.items() if first["tid"] == first["pid"]] == [
+        (0, "Thread 0"), (1, "Thread 0")]  # Perfetto's main threads
     assert {(rank, track.removeprefix("Thread 0 "), name): round(1e3 * total_s(slices, name))
             for (rank, track), slices in tracks.items() if track != "Thread 0"
             for name in {each["name"] for each in slices}} == {
@@ -159,6 +161,8 @@ def test_the_critical_path_crosses_threads(export, build, tmp_path):
     tracks = tracks_of(export(uneven_team(build, tmp_path / "team")))
     assert [round(1e3 * total_s(tracks[0, f"Thread {thread} critical path"], "critical path"))
             for thread in range(2)] == [10, 40]
+    assert [name for _, name in sorted(tracks, key=lambda key: tracks[key][0]["tid"])] == [
+        "Thread 0", "Thread 0 critical path", "Thread 1", "Thread 1 critical path"]
 
 
 def test_stuck_calls_say_for_whom_they_wait(export, trace):

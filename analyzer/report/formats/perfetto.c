@@ -14,8 +14,8 @@
 
 /* Slices of one track must nest, so whatever may overlap a call has a track of its own. */
 enum track { CALL_TRACK, PAUSE_TRACK, FUNCTION_TRACK, PATH_TRACK, FIRST_PHASE_TRACK };
-/* The first two tracks of all threads are numbered below this. */
-enum { FIRST_BAND_TRACK_ID = 1000000 };
+/* A thread has so many ids in a row. Deeper phases are numbered after all threads. */
+enum { IDS_PER_THREAD = 10, FIRST_SPARE_ID = 1000000000 };
 
 enum slice_kind { SLICE_CALL, SLICE_WAIT, SLICE_STUCK, SLICE_CONSTRUCT, SLICE_PAUSE, SLICE_BAND };
 
@@ -42,7 +42,7 @@ struct perfetto {
     struct gzip gzip;
     bool has_events;
     uint64_t flows;
-    uint32_t next_band_track_id;
+    uint32_t next_spare_id;
     /* The thread in progress. */
     uint32_t rank, thread;
     const struct last_call *last_call;
@@ -125,9 +125,11 @@ static void emit_metadata(struct perfetto *export, uint32_t track_id, const char
     free(text);
 }
 
-static uint32_t thread_track_id(uint32_t thread, enum track track)
+/* Perfetto orders a process's tracks by id, and calls the one with the process's own id its main
+ * thread. So only thread 0's calls may have that. */
+static uint32_t thread_track_id(uint32_t rank, uint32_t thread, uint32_t track)
 {
-    return 2 * thread + track + 1;
+    return rank + 1 + IDS_PER_THREAD * thread + track;
 }
 
 static uint32_t track_id(struct perfetto *export, uint32_t track)
@@ -138,8 +140,8 @@ static uint32_t track_id(struct perfetto *export, uint32_t track)
     uint32_t *id = &export->track_ids.at[track];
     if (*id)
         return *id;
-    *id = track <= PAUSE_TRACK ? thread_track_id(export->thread, track)
-                               : export->next_band_track_id++;
+    *id = track < IDS_PER_THREAD ? thread_track_id(export->rank, export->thread, track)
+                                 : export->next_spare_id++;
     struct words name =
         track <= FIRST_PHASE_TRACK
             ? words_of("Thread %u%s", export->thread, suffixes[track])
@@ -259,7 +261,7 @@ static void take_thread(void *context, const struct exported_thread *thread)
     if (thread->rank == export->rank)
         return;
     export->rank = thread->rank;
-    uint32_t id = thread_track_id(thread->thread, CALL_TRACK);
+    uint32_t id = thread_track_id(thread->rank, thread->thread, CALL_TRACK);
     emit_metadata(export, id, "process_name",
                   json_pack("{ss}", "name", words_of("Rank %u", thread->rank).text));
     emit_metadata(export, id, "process_sort_index",
@@ -324,7 +326,7 @@ static void take_band(void *context, const struct exported_band *band)
 static inline char *put_flow_end(char *at, uint32_t rank, uint32_t thread, uint64_t id, int64_t ns)
 {
     at = put_count(at, (uint64_t)rank + 1);
-    at = put_count(PUT(at, ",\"tid\":"), thread_track_id(thread, CALL_TRACK));
+    at = put_count(PUT(at, ",\"tid\":"), thread_track_id(rank, thread, CALL_TRACK));
     return put_microseconds(PUT(put_count(PUT(at, ",\"id\":"), id), ",\"ts\":"), ns);
 }
 
@@ -365,7 +367,7 @@ struct perfetto *perfetto_new(const struct view *view, const char *path, unsigne
         view,
         path,
         workers,
-        .next_band_track_id = FIRST_BAND_TRACK_ID,
+        .next_spare_id = FIRST_SPARE_ID,
         .rank = NONE};
     return export;
 }
