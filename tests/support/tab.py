@@ -71,11 +71,16 @@ class Tab:
 
     def point(self, selector: str, x: float | None = None, y: float | None = None) -> Point:
         """So far from the element's corner, or its middle. Scrolls it into the window."""
-        left, top, width, height = self.value(f"""(node => {{
+        measure = f"""((node, from) => {{
             node.scrollIntoView({{block: "nearest", inline: "nearest"}});
-            const box = node.getClientRects()[0];
-            return [box.left, box.top, box.width, box.height];
-        }})(document.querySelector({json.dumps(selector)}))""")
+            const {{left, top, width, height}} = node.getClientRects()[0];
+            return [scrollY !== from, left, top - visualViewport.offsetTop, width, height];
+        }})(document.querySelector({json.dumps(selector)}), scrollY)"""
+        has_scrolled, left, top, width, height = self.value(measure)
+        # As it draws, Firefox moves a part of a pixel from the scroll to the visual viewport.
+        if has_scrolled and self.browser.name == "firefox":
+            self.settle()
+            _, left, top, width, height = self.value(measure)
         return left + (width / 2 if x is None else x), top + (height / 2 if y is None else y)
 
     def settle(self) -> None:
