@@ -4,7 +4,9 @@ import subprocess
 
 import pytest
 
+from report.sampled_story import repeated
 from report.story import MS, Story
+from report.timeline import only_at_length
 
 pytestmark = pytest.mark.lengthy
 
@@ -59,6 +61,34 @@ def test_sorting_gives_the_true_top_rows(browse, stats, many_ranks):
     assert "may not be the true ones" in page.text(".status")
 
 
+@only_at_length
+def test_the_top_ranks_and_pairs_of_2000(browse, stats, trace):
+    story, rng = Story(2000), random.Random(2)
+    story.all_work(lambda rank: MS * rng.uniform(1, 9))
+    for message in [story.send(rank, (rank + 7) % 2000, size=rng.randrange(10**6))
+                    for rank in story.ranks]:
+        story.receive(message)
+    path = trace(story)
+    report, page = stats.json(path), browse("--measured", "-r", "ranks,matrix,wait-ranks", path)
+
+    def top(rows, figure, name):
+        return [row[name] for row in sorted(rows, key=lambda row: -row[figure])[:EXTREMES]]
+    assert column(page, "matrix", 1)[:EXTREMES] == top(report["matrix"], "bytes", "from")
+    assert column(page, "wait_ranks", 1)[:EXTREMES] == top(report["rank_waits"], "time_s", "rank")
+    number = page.texts("[data-key=ranks] th").index("Waiting") + 1
+    page.click(f"[data-key=ranks] th:nth-child({number})")
+    assert column(page, "ranks", 1)[:EXTREMES] == top(report["ranks"], "wait_s", "rank")
+
+
+@only_at_length
+def test_text_wraps_before_figures_leave_the_window(browse, trace):
+    story = repeated(lambda story: story.all_run("solve_the_equations:12 lib.memcpy", 20 * MS))
+    page, box = browse("-r", "functions", trace(story)), ".table:has([data-key=functions])"
+    page.value("document.querySelector('main').style.maxWidth = "
+               f"'{page.box(f'{box} table')['width'] - 30}px'")
+    assert page.each(box, "node.scrollWidth - node.clientWidth") == [0]
+
+
 def luminance(pixel):
     return sum(weight * ((value / 255 + 0.055) / 1.055) ** 2.4
                for weight, value in zip((0.2126, 0.7152, 0.0722), pixel))
@@ -75,7 +105,7 @@ def test_the_least_traffic_is_seen_and_can_be_tapped(browse, many_ranks, dark):
         [...node.getContext('2d').getImageData({at}, {y}, 1, 1).data]""")[0]) for at in (x, x + 30)]
     assert max(levels) / min(levels) >= 3
     page.tap(page.point("#matrix canvas", x + pitch, y))
-    assert page.tip() == "ranks 384\u2013391 to ranks 24\u201331\n1 B in 1 transfers"
+    assert page.tip() == "ranks 384\u2013391 to ranks 24\u201331\n1 B in 1 transfer"
     page.tap("h1")
     assert not page.tip()
 

@@ -6,7 +6,7 @@ import pytest
 from report.sampled_story import SampledStory
 from report.story import MS, SYNC_FLUSH, Story, steps
 from report.timeline import (
-    OVERVIEW, PREDICTED, Timeline, only_at_length, sampled_steps, uneven_team)
+    GUTTER, LANES, OVERVIEW, PREDICTED, RULER, Timeline, only_at_length, sampled_steps, uneven_team)
 
 pytestmark = pytest.mark.lengthy
 
@@ -58,6 +58,32 @@ def test_phases_functions_time_off_the_cpu_and_the_critical_path(browse, trace):
 
 
 @only_at_length
+def test_a_name_that_does_not_fit_is_cut(browse, trace):
+    name = "calculate_the_forces_between_all_pairs"
+    written = browse(trace(sampled_steps(name))).value("""(() => {
+        const texts = [];
+        CanvasRenderingContext2D.prototype.fillText = text => texts.push(text);
+        repaintPictures();
+        return texts;
+    })()""")
+    cut = {text[:-1] for text in written if text.startswith("calculate") and text.endswith("…")}
+    assert cut and all(f"{name} phase".startswith(start) for start in cut)
+
+
+@only_at_length
+def test_a_name_is_dark_on_the_wait_and_light_on_the_rest_of_its_call(browse, trace):
+    story = Story(2)
+    story.work(1, 6 * MS)
+    story.collective(seconds=94 * MS)
+    timeline = Timeline(browse(trace(story)))
+
+    def reds(share):
+        return timeline.page.each(LANES, f"""[...node.getContext("2d").getImageData(
+            {GUTTER + share * timeline.width}, {RULER + 4}, 45, 11).data]""")[0][::4]
+    assert min(reds(0.005)) < 100 and max(reds(0.07)) > 200
+
+
+@only_at_length
 def test_threads_stand_under_their_rank(browse, build, tmp_path):
     timeline = Timeline(browse(uneven_team(build, tmp_path)))
     assert [[timeline.colour(ms / 50, y) for ms in (5, 30, 45)] for y in (RANK_0, RANK_1)] == [
@@ -79,6 +105,10 @@ def test_a_deadlock_looks_stuck_and_a_dead_rank_does_not_compute(browse, trace):
     assert timeline.tip(0.9, RANK_1) == ["rank 1", "MPI_Recv  app.c:62 step", "990 ms",
                                          "stuck, waiting for rank 0 to send, tag 7"]
     assert [timeline.tip(share, 116)[1] for share in (0.1, 0.5)] == ["computing", "not recorded"]
+    bars = dict(page.each("[data-key=summary] tbody tr", """[node.cells[0].textContent,
+        getComputedStyle(node.querySelector(".bar div")).backgroundColor]"""))
+    assert bars["Stuck in MPI"] == page.each(
+        ".key[data-colour=stuck]", "getComputedStyle(node, '::before').backgroundColor")[0]
     page.click(".finding button")
     assert timeline.text(".instance") == (
         "Framed: for 990 ms, rank 0 is stuck, waiting for rank 1 to send, tag 7.")

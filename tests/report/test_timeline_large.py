@@ -95,9 +95,12 @@ def test_thin_rows_have_the_legends_colours_in_their_true_shares(browse, trace):
     story.collective()
     timeline = Timeline(browse(trace(story)))
     assert "A row is the mean of 2 ranks" in timeline.text("figcaption")
+    assert "For single calls, zoom the rows" in timeline.text("figcaption")
     assert timeline.tip(0.5, 21)[0] == "ranks 20–21"
     colours = collections.Counter(timeline.colours(0.1, 10, width=200, height=50))
     assert set(colours) == {"wait", "computing"} and colours["wait"] == 5000
+    timeline.press("taller")
+    assert "For single calls" not in timeline.text("figcaption")
 
     story = Story(250)
     for _ in range(8):

@@ -127,6 +127,40 @@ def test_going_to_a_rank_and_a_time_and_zooming_the_rows(browse, trace):
 
 
 @only_at_length
+def test_the_keys_work_after_any_click_and_zoom_at_the_pointer(browse, trace):
+    page = browse(trace(steps()))
+    timeline, overview = Timeline(page), Timeline(page, OVERVIEW)
+    page.drag(overview.point(0.25, 20), overview.point(0.75, 20))
+    start_s, end_s = timeline.span_s()
+    page.hover(timeline.point(0.1, 28))
+    page.press("W")
+    assert timeline.span_s() == pytest.approx(
+        [start_s + share * (end_s - start_s) for share in (0.06, 0.46)], abs=2e-4)
+    page.click("#timeline .key")
+    page.press("Home")
+    assert timeline.text("output") == "200 ms of 200 ms"
+
+
+@only_at_length
+def test_an_address_that_is_pasted_over_the_open_page_scrolls_there(browse, trace):
+    page = browse(trace(steps()), size=(1300, 400))
+    Timeline(page).show(0.1, 0.11, at="timeline")
+    page.until("Math.abs(document.querySelector('#timeline').getBoundingClientRect().top) < 60")
+
+
+@pytest.mark.parametrize("late, rows", [(3, "0-31"), (70, "0-72")])
+@only_at_length
+def test_a_finding_among_many_ranks_has_readable_rows_with_both_ranks(browse, trace, late, rows):
+    story = Story(100)
+    story.work(late, 100 * MS)
+    story.collective()
+    timeline = Timeline(browse(trace(story)))
+    timeline.page.click(".finding button")
+    assert timeline.text(".instance") == f"Framed: rank 0 waits 100 ms for rank {late}."
+    assert timeline.address()["rows"] == rows
+
+
+@only_at_length
 def test_a_panned_picture_is_the_one_that_a_fresh_page_draws(browse, trace):
     """A drag moves by whole pixels, so the two must be equal."""
     page = browse(trace(sampled_steps()))

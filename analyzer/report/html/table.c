@@ -25,6 +25,11 @@ static bool is_among(const char *word, const char *const *words)
     return word && *words;
 }
 
+static bool has_key(const struct table *table, const char *key)
+{
+    return table->key && strcmp(table->key, key) == 0;
+}
+
 static bool names_code(const struct column *column)
 {
     static const char *const words[] = {"function", "file",    "module", "routine",
@@ -41,7 +46,7 @@ static struct layout layout_of(FILE *out, const struct document *document,
                             table,
                             allocate(table->column_count, sizeof(bool)),
                             .depth_column = column_with_key(table, "depth"),
-                            .names_code = table->key && strcmp(table->key, "sizes") == 0,
+                            .names_code = has_key(table, "sizes"),
                             .compares = is_comparison(table)};
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -95,6 +100,19 @@ static void write_whole_names(const struct layout *layout, size_t row, size_t co
     if (names)
         write_tagged(layout->out, "<small hidden=until-found>", names, "</small>");
     free(names);
+}
+
+/* The summary's bars have the timeline's colours. Computing is too pale there for a bar. */
+static const char *colour_of_time(const char *title)
+{
+    static const struct {
+        const char *title, *colour;
+    } kinds[] = {{"Waiting in MPI", "wait"}, {"Working in MPI", "mpi"}, {"In MPI", "mpi"},
+                 {"Stuck in MPI", "stuck"},  {"  blocked", "off-cpu"},  {"  preempted", "off-cpu"}};
+    FOR_EACH (kind, kinds, COUNT_OF(kinds))
+        if (strcmp(title, kind->title) == 0)
+            return kind->colour;
+    return "edge";
 }
 
 static void write_cell(const struct layout *layout, size_t row, size_t column)
@@ -152,6 +170,9 @@ static void write_row(const struct layout *layout, size_t row)
         fprintf(out, " class=%s", trend);
     else if (row && row == table->unbroken_rows && table->rows_left_out)
         fputs(" class=after-gap", out);
+    if (has_key(table, "summary"))
+        fprintf(out, " style=--bar:var(--%s)",
+                colour_of_time(cell_at(table, row, layout->name_column)->text));
     if (layout->depth_column != SIZE_MAX)
         fprintf(out, " data-depth=%.0f", cell_at(table, row, layout->depth_column)->number);
     fputc('>', out);

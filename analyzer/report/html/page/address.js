@@ -6,6 +6,9 @@
 //
 // The name "at" is the id of the element that the page opens at. A plain link to #id sets it.
 
+// The state of an entry in the history that the page has made. One that was typed has none.
+const WRITTEN_HERE = true;
+
 let addressValues = new URLSearchParams();
 /** @type {((values: URLSearchParams) => void)[]} */
 const addressReaders = [];
@@ -19,8 +22,8 @@ function writeAddress(isStep = false) {
   addressWrittenAt.push(performance.now());
   const text = String(addressValues),
     address = location.href.split("#")[0] + (text && `#${text}`);
-  if (isStep && address !== location.href) history.pushState(null, "", address);
-  else history.replaceState(null, "", address);
+  if (isStep && address !== location.href) history.pushState(WRITTEN_HERE, "", address);
+  else history.replaceState(WRITTEN_HERE, "", address);
 }
 
 // An empty value takes its name out. A step is a change that Back should undo.
@@ -57,7 +60,12 @@ function scrollToAddress() {
   if (target) target.scrollIntoView();
 }
 
-addEventListener("popstate", readAddress);
+addEventListener("popstate", ({state}) => {
+  readAddress();
+  if (state === WRITTEN_HERE || !location.hash) return;
+  scrollToAddress();
+  writeAddress();
+});
 readAddress();
 // After a reload or Back, the browser itself returns to where the reader was.
 addEventListener("load", () => {

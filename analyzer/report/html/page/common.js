@@ -80,6 +80,11 @@ const channels = hex => [1, 3, 5].map(at => parseInt(hex.slice(at, at + 2), 16))
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 /** @type {(count: number) => string} */
 const countText = count => count.toLocaleString("en");
+/** @type {(count: number, noun: string, plural?: string) => string} */
+const counted = (count, noun, plural = `${noun}s`) =>
+  `${countText(count)} ${count === 1 ? noun : plural}`;
+/** @type {(lines: Lines) => string} */
+const sentences = lines => lines.filter(Boolean).join(" ");
 /** @type {(first: number, last: number) => string} */
 const ranksText = (first, last) =>
   first === last ? `rank ${first}` : `ranks ${first}\u2013${last}`;

@@ -27,7 +27,7 @@ addEventListener("DOMContentLoaded", () => {
     const [first] = [...counts].find(([, count]) => count) || [];
     const all = [...counts.values()].reduce((sum, count) => sum + count, 0);
     showCountsOfSections(counts);
-    outcome.textContent = !matches ? "" : all === 1 ? "1 match" : `${countText(all)} matches`;
+    outcome.textContent = matches ? counted(all, "match", "matches") : "";
     field.onkeydown = event => {
       if (event.key === "Enter" && first) first.scrollIntoView({block: "center"});
     };

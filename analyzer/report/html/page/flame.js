@@ -26,7 +26,7 @@ function flameButton({node, depth, left, width}) {
 
 /** @type {(data: FlameData, weight: FlameWeight, tooNarrow: number) => string} */
 const noteOnFlame = (data, weight, tooNarrow) =>
-  [
+  sentences([
     weight === "time"
       ? "A bar is as wide as the time in a function and in those that it calls, which lie below it."
       : "A bar is as wide as the waiting that goes back to a function and to those that it calls.",
@@ -34,10 +34,8 @@ const noteOnFlame = (data, weight, tooNarrow) =>
     tooNarrow && `Too narrow to draw here: ${countText(tooNarrow)} more.`,
     weight === "time" &&
       data.leftOut &&
-      `The shortest ${countText(data.leftOut)} are left out; their callers keep their time.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+      `The page leaves out ${counted(data.leftOut, "short bar")}; callers keep that time.`,
+  ]);
 
 withPicture("flame", (figure, /** @type {FlameData} */ data) => {
   const nodes = flameNodesOf(data),

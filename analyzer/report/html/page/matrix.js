@@ -98,7 +98,7 @@ withPicture("matrix", (figure, /** @type {GroupedData} */ whole) => {
       [bytes, transfers] = data.values.slice(2 * (from * groupCount(data) + to));
     return [
       `${groupName(data, from)} to ${groupName(data, to)}`,
-      `${bytesText(bytes)} in ${countText(transfers)} transfers`,
+      `${bytesText(bytes)} in ${counted(transfers, "transfer")}`,
     ];
   });
 });

@@ -20,7 +20,9 @@ class TableView {
     this.box = /** @type {HTMLElement} */ (table.parentElement);
     this.rows = [...table.tBodies[0].rows];
     // The rows of a histogram or a tree mean nothing in another order.
-    const keepsOrder = name === "sizes" || this.rows.some(row => row.dataset.depth);
+    const keepsOrder =
+      name === "sizes" ||
+      this.rows.some(row => row.dataset.depth || String(row.textContent).startsWith("  "));
     this.headings = keepsOrder ? [] : [...table.querySelectorAll("th")];
     this.sort = 0;
     this.isOpen = false;
@@ -121,22 +123,18 @@ class TableView {
     this.button.textContent = folded.size
       ? `Show ${countText(folded.size)} more rows`
       : "Show fewer rows";
-    const notes = [
+    this.status.textContent = sentences([
       matchCount !== undefined &&
-        `The filter matches ${countText(matchCount)} of ${countText(rows.length)} rows.`,
+        `The filter matches ${countText(matchCount)} of ${counted(rows.length, "row")}.`,
       matchCount !== undefined && this.table.dataset.leftOut && "It cannot see the rows left out.",
       !trueRows && "Only the rows on this page are sorted, so the first may not be the true ones.",
-    ];
-    this.status.textContent = notes.filter(Boolean).join(" ");
+    ]);
   }
 }
 
 document
   .querySelectorAll("table")
   .forEach((table, index) => new TableView(table, table.dataset.key || String(index)));
-
-for (const row of document.querySelectorAll("[data-key=summary] tbody tr"))
-  row.classList.toggle("waiting", /^(Waiting|Stuck|Idle)/.test(String(row.textContent)));
 
 {
   const button = partOf(document, "[name=names]");

@@ -1,5 +1,7 @@
 // Links the findings to the timeline. A frame is round the same call on both axes.
 
+const MOST_READABLE_LANES = 32;
+
 /** @type {(sheet: Sheet, worst: number[]) => Frame | undefined} */
 function frameOfWait(sheet, [from, length, rank, late]) {
   const axis = sheet.leadingAxis,
@@ -32,6 +34,7 @@ function frameOfWait(sheet, [from, length, rank, late]) {
   }
   const frame = {
     lane: sheet.lanes.indexOf(lane),
+    lateLane: laneOf(sheet.lanes, late),
     times: [span, there],
     captions: [`rank ${rank} waits ${timeText(length)} for rank ${late}`, caption],
   };
@@ -50,7 +53,7 @@ function frameOfEnding({lanes}, rank) {
       ? `for ${timeText(lengthOf(span))}, rank ${ending.rank} is ${endingText(ending)}`
       : `the last sign of life of rank ${ending.rank}`,
   );
-  return {lane: lanes.indexOf(lane), times: ending.times, captions};
+  return {lane: lanes.indexOf(lane), lateLane: -1, times: ending.times, captions};
 }
 
 /** @type {() => HTMLElement[]} */
@@ -67,6 +70,14 @@ function framesOfFindings(sheet) {
     if (frame) frames.set(String(index + 1), frame);
   });
   return frames;
+}
+
+// Makes the rows tall enough to read, as far as both ranks of a wait stay in view.
+/** @type {(frame: Frame, viewer: Viewer) => void} */
+function showLanesOf({lane, lateLane}, viewer) {
+  const other = lateLane < 0 ? lane : lateLane,
+    readable = Math.min(viewer.shown.count, MOST_READABLE_LANES);
+  viewer.centreLane(Math.round((lane + other) / 2), Math.max(readable, Math.abs(lane - other) + 3));
 }
 
 /** @type {(figure: HTMLElement) => void} */
@@ -92,7 +103,7 @@ function linkFindings(figure, viewer) {
       viewer.step(() => {
         viewer.finding = String(index + 1);
         viewer.centre((from + to) / 2, 3 * length);
-        viewer.centreLane(frame.lane);
+        showLanesOf(frame, viewer);
       });
       turnToTimeline(figure);
     });

@@ -23,39 +23,47 @@ function listenToPointer(canvas, viewer, layout) {
 
   let grip = {x: 0, y: 0, first: 0};
   canvas.onpointerdown = event => {
-    if (event.button) return;
+    if (event.button || !event.isPrimary) return;
     canvas.setPointerCapture(event.pointerId);
     grip = {x: event.clientX, y: event.clientY, first: viewer.shown.first};
   };
   canvas.onpointermove = event => {
-    if (!canvas.hasPointerCapture(event.pointerId)) return;
     const {plot, pitch} = layout();
+    viewer.pointedAt = clamp((event.offsetX - GUTTER) / plot, 0, 1);
+    if (!event.isPrimary || !canvas.hasPointerCapture(event.pointerId)) return;
     viewer.quietly(() =>
       viewer.showLanes(grip.first + (grip.y - event.clientY) / pitch, viewer.shown.count),
     );
     viewer.pan((grip.x - event.clientX) / plot);
     grip.x = event.clientX;
   };
+  canvas.onpointerleave = () => (viewer.pointedAt = 0.5);
 }
 
-// The keys work while anything in the figure has the focus, but for a field to type in.
+// A key that is held repeats some 30 times a second, so each repeat takes only a part of a step.
+const REPEATED_STEP = 0.15;
+
+// The keys work after a click anywhere in the figure, but for a field to type in.
 /** @type {(figure: HTMLElement, viewer: Viewer) => void} */
 function listenToKeys(figure, viewer) {
-  /** @type {[string[], () => void][]} */
+  /** @type {[string[], (steps: number) => void][]} */
   const keys = [
-    [["+", "=", "w"], () => viewer.zoom(0.4)],
-    [["-", "s"], () => viewer.zoom(2.5)],
-    [["ArrowLeft", "a"], () => viewer.pan(-0.2)],
-    [["ArrowRight", "d"], () => viewer.pan(0.2)],
+    [["+", "="], steps => viewer.zoom(0.4 ** steps)],
+    [["-"], steps => viewer.zoom(2.5 ** steps)],
+    [["w", "W"], steps => viewer.zoom(0.4 ** steps, viewer.timeAt(viewer.pointedAt))],
+    [["s", "S"], steps => viewer.zoom(2.5 ** steps, viewer.timeAt(viewer.pointedAt))],
+    [["ArrowLeft", "a", "A"], steps => viewer.pan(-0.2 * steps)],
+    [["ArrowRight", "d", "D"], steps => viewer.pan(0.2 * steps)],
     [["]"], () => viewer.zoomLanes(0.5)],
     [["["], () => viewer.zoomLanes(2)],
     [["Home"], () => viewer.showAll()],
   ];
   /** @type {typeof keys} */
   const laneKeys = [
-    [["ArrowUp"], () => viewer.panLanes(-0.2)],
-    [["ArrowDown"], () => viewer.panLanes(0.2)],
+    [["ArrowUp"], steps => viewer.panLanes(-0.2 * steps)],
+    [["ArrowDown"], steps => viewer.panLanes(0.2 * steps)],
   ];
+  figure.tabIndex = -1;
   figure.addEventListener("keydown", event => {
     const target = /** @type {HTMLElement} */ (event.target);
     if (event.key === "Escape") return target.blur();
@@ -70,6 +78,6 @@ function listenToKeys(figure, viewer) {
     const found = bound.find(([names]) => names.includes(event.key));
     if (!found) return;
     event.preventDefault();
-    found[1]();
+    found[1](event.repeat ? REPEATED_STEP : 1);
   });
 }

@@ -1,5 +1,8 @@
 // What stands under the timeline: its legend, what it leaves out, and the flags for the view.
 
+const NOTE_ON_HATCHING = "Hatched time is an average, not single calls.",
+  NOTE_ON_MESSAGES = "Not every message is kept.";
+
 /** @type {(name: string, title: string) => HTMLElement} */
 function legendKey(name, title) {
   const key = element("span", {className: "key"}, title);
@@ -41,9 +44,6 @@ function legendOf({lanes, names}) {
   return lines;
 }
 
-/** @type {(lines: Lines) => string} */
-const sentences = lines => lines.filter(Boolean).join(" ");
-
 /** @type {(sheet: Sheet, axis: number) => string} */
 function noteOnSheet(sheet, axis) {
   const group = sheet.ranksPerLane > 1 ? `${sheet.ranksPerLane} ranks` : "a rank's threads";
@@ -52,8 +52,8 @@ function noteOnSheet(sheet, axis) {
     sheet.ranksPerLane
       ? `A row is the mean of ${group}, and no single call or message is kept.`
       : sheet.binCount && "Single calls are kept only where the overview is underlined.",
-    sheet.threadsLeftOut && `${countText(sheet.threadsLeftOut)} threads have no row.`,
-    sheet.lacksMessages && "Not every message is kept.",
+    sheet.threadsLeftOut && `There is no row for ${counted(sheet.threadsLeftOut, "thread")}.`,
+    sheet.lacksMessages && NOTE_ON_MESSAGES,
     sheet.lacksPauses && "Only the longest pauses are marked singly.",
     sheet.lacksPhases && `Phases are shown ${TRACK.count - TRACK.phases} levels deep.`,
     sheet.names.isWhatIf && "Sampled functions and time off the CPU are not drawn with --what-if.",
@@ -62,12 +62,15 @@ function noteOnSheet(sheet, axis) {
 }
 
 /** @type {(drawn: Drawn) => string} */
-function noteOnView({scene: {sheet, shown}, layout, isHatched, hiddenMessages}) {
+function noteOnView({scene: {sheet, shown}, layout, isHatched, hidesMessages}) {
+  const threads = layout.slots.reduce((sum, {lane}) => sum + lane.threads, 0);
   return sentences([
-    isHatched && "Hatched time is an average, not single calls.",
+    isHatched && NOTE_ON_HATCHING,
     shown.count < sheet.lanes.length && `${shown.count} of ${sheet.lanes.length} rows are in view.`,
     layout.hidesBands && "Taller rows show functions and phases.",
-    hiddenMessages && "Zoom in to see more messages.",
+    threads > MOST_LANES &&
+      `For single calls, zoom the rows to at most ${MOST_LANES} threads and use the flags below.`,
+    hidesMessages && "Zoom in to see more messages.",
   ]);
 }
 

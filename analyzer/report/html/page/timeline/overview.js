@@ -64,6 +64,9 @@ class Overview {
     this.summary = {axis: -1, shares: new Shares(0), kept: []};
     /** @type {Span | undefined} */
     this.dragged = undefined;
+    /** @type {Raster | undefined} */
+    this.raster = undefined;
+    onRepaint(() => (this.raster = undefined));
     this.listen();
     explainOnHover(canvas, x => this.describe(x));
   }
@@ -120,20 +123,28 @@ class Overview {
     };
   }
 
+  // It is made anew only for another axis, width or theme.
+  image() {
+    const {sheet, viewport} = this.viewer,
+      {axis} = viewport,
+      columns = onDevice(this.plot);
+    if (this.summary.axis !== axis || this.summary.shares.columns !== columns) {
+      const shares = meanShares(sheet, axis, Math.ceil(this.plot / OVERVIEW_STEP), columns);
+      this.summary = {axis, shares, kept: sheet.binCount ? keptSpans(sheet, axis) : []};
+      this.raster = undefined;
+    }
+    if (!this.raster) {
+      this.raster = new Raster(columns, onDevice(OVERVIEW_HEIGHT));
+      this.raster.split(this.summary.shares, 0, this.raster.image.height, true);
+    }
+    return this.raster.image;
+  }
+
   paint() {
-    const {plot, range, viewer} = this,
-      {sheet, viewport} = viewer;
+    const {plot, range} = this,
+      {viewport} = this.viewer;
     const context = contextOf(this.canvas, GUTTER + plot + MARGIN, OVERVIEW_HEIGHT + 6);
-    const raster = new Raster(onDevice(plot), onDevice(OVERVIEW_HEIGHT)),
-      {image} = raster;
-    if (this.summary.axis !== viewport.axis || this.summary.shares.columns !== raster.columns)
-      this.summary = {
-        axis: viewport.axis,
-        shares: meanShares(sheet, viewport.axis, Math.ceil(plot / OVERVIEW_STEP), raster.columns),
-        kept: sheet.binCount ? keptSpans(sheet, viewport.axis) : [],
-      };
-    raster.split(this.summary.shares, 0, image.height, true);
-    context.putImageData(image, onDevice(GUTTER), 0);
+    context.putImageData(this.image(), onDevice(GUTTER), 0);
     context.textAlign = "right";
     context.fillText("share of", GUTTER - 8, OVERVIEW_HEIGHT / 2 - 7);
     context.fillText(this.subject, GUTTER - 8, OVERVIEW_HEIGHT / 2 + 7);

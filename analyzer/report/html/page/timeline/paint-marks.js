@@ -1,6 +1,7 @@
 // Draws what lies on top of the bars: names, pauses, messages and the critical path's crossings.
 
 const MOST_ARROWS = 400;
+const FEWEST_LETTERS = 6; // of a name that is cut: "MPI_" and two more
 
 // Whichever of the page's ink and paper is easier to read on a colour.
 /** @type {(name: string) => string} */
@@ -15,16 +16,33 @@ function inkOn(name) {
 /** @type {(label: Label) => string} */
 const labelText = ({name, place}) => (place ? `${name}  ${place}` : name);
 
-// The colour at the left of a piece, where its name stands.
+// The first text that fits, or else the start of the last.
+/** @type {(context: Context, texts: string[], room: number) => string} */
+function fitted(context, texts, room) {
+  const widthOf = (/** @type {string} */ text) => context.measureText(text).width;
+  const whole = texts.find(text => widthOf(text) < room);
+  if (whole) return whole;
+  const letters = [...texts[texts.length - 1]];
+  const start = (/** @type {number} */ count) => `${letters.slice(0, count).join("")}\u2026`;
+  const most = firstWhere(letters.length, count => widthOf(start(count)) >= room) - 1;
+  return most < FEWEST_LETTERS ? "" : start(most);
+}
+
+// For a piece's name, which may run from its wait on into the rest of the call.
 /**
- * @type {(piece: Piece, label: Label, times: PieceTimes, layout: Layout, left: number)
- *   => string}
+ * @type {(context: Context, piece: Piece, label: Label, times: PieceTimes, layout: Layout)
+ *   => string | CanvasGradient}
  */
-function groundOf(piece, label, times, layout, left) {
-  if (label.colour && piece.layer !== LAYER.mpi) return label.colour;
-  if (times.inside < 0.6 * lengthOf(times)) return "computing";
-  const layer = layout.x(times.from + times.wait) > left + 40 ? LAYER.wait : piece.layer;
-  return (STACK.find(part => part.layer === layer) || {name: "computing"}).name;
+function inkOnPiece(context, piece, label, times, layout) {
+  if (label.colour && piece.layer !== LAYER.mpi) return inkOn(label.colour);
+  const part = STACK.find(({layer}) => layer === piece.layer);
+  if (!part || times.inside < 0.6 * lengthOf(times)) return inkOn("computing");
+  if (!times.wait) return inkOn(part.name);
+  const edge = clamp(layout.x(times.from + times.wait), 0, layout.width),
+    ink = context.createLinearGradient(edge, 0, edge + 1, 0);
+  ink.addColorStop(0, inkOn("wait"));
+  ink.addColorStop(1, inkOn(part.name));
+  return ink;
 }
 
 /** @type {(context: Context, scene: Scene, layout: Layout, lane: Lane, band: Band) => void} */
@@ -42,9 +60,9 @@ function paintNames(context, {sheet, viewport}, layout, lane, {track, top, heigh
     const lines = [[labelText(label), label.name]];
     if (piece.layer === LAYER.stuck)
       lines.splice(height < 26 ? 0 : 1, 1, [endingText(lane.ending), "stuck"]);
-    context.fillStyle = inkOn(groundOf(piece, label, times, layout, left));
+    context.fillStyle = inkOnPiece(context, piece, label, times, layout);
     lines.forEach((texts, line) => {
-      const text = texts.find(each => context.measureText(each).width + 10 < right - left);
+      const text = fitted(context, texts, right - left - 10);
       // Above the middle where there is room, since arrows start there.
       if (text) context.fillText(text, left + 5, top + Math.min(9, height / 2 + 0.5) + 12 * line);
     });
@@ -93,25 +111,34 @@ function paintCrossings(context, {sheet, viewport}, layout) {
 }
 
 // All messages of the lanes in view; or, where they would hide the calls, those of the frame.
-/** @type {(scene: Scene) => {messages: Message[], hidden: number}} */
+/** @type {(scene: Scene) => {messages: Message[], hidesSome: boolean}} */
 function messagesToShow({sheet, viewport, shown, frame}) {
   const {axis} = viewport;
   /** @type {(message: Message, span: Span) => boolean} */
   const touches = ({times}, {from, to}) => times[axis].to >= from && times[axis].from <= to;
   const isShown = (/** @type {number} */ lane) =>
     lane >= shown.first && lane < shown.first + shown.count;
-  const visible = sheet.messages.filter(
-    each => touches(each, viewport) && each.lanes.some(isShown),
-  );
-  const most = clamp(40 * shown.count, 150, MOST_ARROWS);
+  /** @type {(most: number, isWanted: (message: Message) => boolean) => Message[]} */
+  const firstVisible = (most, isWanted) => {
+    const found = [];
+    for (const each of sheet.messages)
+      if (touches(each, viewport) && each.lanes.some(isShown) && isWanted(each))
+        if (found.push(each) === most) break;
+    return found;
+  };
+  const room = clamp(40 * shown.count, 150, MOST_ARROWS);
   // Those that are kept of a long run lie in a few clumps, which would be drawn as blots.
   const isClose = !sheet.lacksMessages || lengthOf(viewport) < 100 * binLength(sheet, axis);
-  if (visible.length <= most && isClose) return {messages: visible, hidden: 0};
-  const own = visible.filter(
-    each => frame && each.lanes.includes(frame.lane) && touches(each, frame.times[axis]),
-  );
-  const messages = own.length <= most ? own : [];
-  return {messages, hidden: visible.length - messages.length};
+  const visible = firstVisible(room + 1, () => true);
+  if (visible.length <= room && isClose) return {messages: visible, hidesSome: false};
+  const own = frame
+    ? firstVisible(
+        room + 1,
+        each => each.lanes.includes(frame.lane) && touches(each, frame.times[axis]),
+      )
+    : [];
+  const messages = own.length <= room ? own : [];
+  return {messages, hidesSome: visible.length > messages.length};
 }
 
 /** @type {(context: Context, messages: Message[], axis: number, layout: Layout) => Arrow[]} */

@@ -78,9 +78,9 @@ function paintScene(canvas, scene) {
     paintUnrecorded(context, viewport, layout, slot);
   }
   if (scene.showsPath) paintCrossings(context, scene, layout);
-  const {messages, hidden} = messagesToShow(scene);
+  const {messages, hidesSome} = messagesToShow(scene);
   const arrows = paintMessages(context, messages, viewport.axis, layout);
   if (frame) paintFrame(context, frame, viewport.axis, layout);
   paintEnd(context, scene, layout);
-  return {scene, layout, arrows, isHatched: hasHatching(scene, layout), hiddenMessages: hidden};
+  return {scene, layout, arrows, isHatched: hasHatching(scene, layout), hidesMessages: hidesSome};
 }

@@ -12,12 +12,14 @@ async function unpackPredictions(data) {
   return predictions;
 }
 
-/** @type {(run: Sheet, prediction: Prediction) => string} */
-function noteOnPrediction(run, {change, sheet}) {
+/** @type {(run: Sheet, prediction: Prediction, drawn: Drawn) => string} */
+function noteOnPrediction(run, {change, sheet}, drawn) {
   const [predicted, corrected] = [sheet.ranges[0], run.ranges[1 - MEASURED]].map(lengthOf);
   return sentences([
     `Predicted with ${change}: ${timeText(predicted)} in place of ${timeText(corrected)}.`,
     sheet.binCount && `It is aggregated in bins of ${timeText(binLength(sheet, 0))}.`,
+    drawn.isHatched && NOTE_ON_HATCHING,
+    sheet.lacksMessages && NOTE_ON_MESSAGES,
     run.lanes.some(lane => lane.hasTrack[TRACK.samples]) &&
       "Time off the CPU is drawn as computing here.",
   ]);
@@ -55,7 +57,8 @@ function connectPredictions(figure, viewer) {
     const shift = sheet.ranges[0].from - viewer.sheet.ranges[axis].from;
     const viewport = {axis: 0, from: from + shift, to: to + shift};
     drawn = paintScene(canvas, {...viewer.scene, sheet, viewport, frame: undefined});
-    partOf(figure, ".on-prediction").textContent = noteOnPrediction(viewer.sheet, prediction);
+    const note = noteOnPrediction(viewer.sheet, prediction, drawn);
+    partOf(figure, ".on-prediction").textContent = note;
     updateTip();
   };
 }

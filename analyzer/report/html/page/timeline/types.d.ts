@@ -123,6 +123,7 @@ interface LaneRange {
 
 interface Frame {
   lane: number;
+  lateLane: number; // of the rank that it waits for, or -1
   times: Span[];
   captions: string[];
 }

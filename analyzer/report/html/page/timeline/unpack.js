@@ -16,7 +16,8 @@ const LAYER = {
 };
 const SHADES = 100,
   STEPS_PER_HALVING = 16,
-  LEADERS = 3;
+  LEADERS = 3,
+  MOST_LANES = 256;
 
 /** @type {<Item>(count: number, make: (index: number) => Item) => Item[]} */
 function listOf(count, make) {

@@ -21,6 +21,7 @@ class Viewer {
     this.finding = "";
     this.predicted = "";
     this.showsPath = true;
+    this.pointedAt = 0.5; // as a share of the viewport; its middle while the pointer is elsewhere
     // The viewports before and after the last change of axis, so that it can be undone exactly.
     /** @type {Viewport[]} */
     this.switched = [];
@@ -40,6 +41,11 @@ class Viewer {
 
   get showsWholeRun() {
     return lengthOf(this.viewport) >= lengthOf(this.sheet.ranges[this.viewport.axis]) - 1;
+  }
+
+  /** @param {number} share of the viewport */
+  timeAt(share) {
+    return this.viewport.from + share * lengthOf(this.viewport);
   }
 
   changed(isStep = false) {
@@ -133,12 +139,11 @@ class Viewer {
 
   /** @param {number} share of the viewport */
   pan(share) {
-    const {from, to} = this.viewport;
-    this.centre((from + to) / 2 + share * (to - from));
+    this.centre(this.timeAt(0.5 + share));
   }
 
   /** @type {(factor: number, around?: number) => void} */
-  zoom(factor, around = (this.viewport.from + this.viewport.to) / 2) {
+  zoom(factor, around = this.timeAt(0.5)) {
     const {from, to} = this.viewport;
     factor = Math.max(factor, LEAST_VIEWPORT / (to - from));
     this.show({from: around - (around - from) * factor, to: around + (to - around) * factor});
