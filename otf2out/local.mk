@@ -83,6 +83,7 @@ libotf2out_la_SOURCES = \
     otf2out/unify/job.c \
     otf2out/unify/losses.c \
     otf2out/unify/tree.c
+libotf2out_la_CFLAGS = $(AM_CFLAGS) -fno-plt
 libotf2out_la_LIBADD = libcommon.la $(OTF2_LIBS) $(ZLIB_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -ldl
 
 bin_PROGRAMS += mpitrace-recover

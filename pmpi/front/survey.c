@@ -158,8 +158,9 @@ static void meet_modules(void *context)
 
 static void survey(struct census census)
 {
-    /* A module is listed before it is relocated. This waits for another thread's dlopen. */
-    dladdr(&begun, &(Dl_info){0});
+    /* A module is listed before it is relocated. This waits for another thread's dlopen. An
+     * address in no module spares it a search through that module's symbols. */
+    dladdr(&census, &(Dl_info){0});
     struct round round = {.census = census};
     survey_decide(find_mpi, &round);
     if (mpitrace_front.linkage.mpi.headers)
