@@ -7,7 +7,7 @@ from typing import Callable
 
 from harness import Bench, Figures, Series, median, print_table, ratio, verdict
 
-CALLS = 3072000  # of a rank
+CALLS = 2400000  # of a rank
 KERNELS = {"null": 1, "pingpong": 2, "halo": 3, "allreduce": 1}  # calls in an iteration
 ROUNDS = 3
 LIVE_CALLS = 64000000  # some seconds' worth, since a live conversion is a second behind

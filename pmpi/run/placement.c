@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Converting costs some 200 ns a call, so one CPU keeps up with only a few busy ranks. */
+/* Converting costs some 100 ns a call, so one CPU keeps up with only a few busy ranks. */
 enum { RANKS_PER_SPARE_CPU = 4 };
 
 enum { MOST_CPUS = 8192, CPU_WORDS = MOST_CPUS / 64 }; /* Linux's limit */

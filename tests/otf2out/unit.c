@@ -28,6 +28,19 @@ static void numbers_survive_at_every_length(void **state)
     }
 }
 
+static void durations_read_as_numbers_do_wherever_they_are_cut(void **state)
+{
+    (void)state;
+    for (unsigned pair = 0; pair <= UINT16_MAX; pair++) {
+        const uint8_t bytes[] = {(uint8_t)pair, (uint8_t)(pair >> 8), 1};
+        for (size_t length = 0; length <= sizeof bytes; length++) {
+            struct cursor quick = {bytes, bytes + length, false}, plain = quick;
+            assert_int_equal(cursor_duration(&quick), cursor_number(&plain));
+            assert_true(quick.at == plain.at && quick.broken == plain.broken);
+        }
+    }
+}
+
 static void dictionary_numbers_keys_in_order(void **state)
 {
     (void)state;
@@ -135,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_survive_at_every_length),
+        cmocka_unit_test(durations_read_as_numbers_do_wherever_they_are_cut),
         cmocka_unit_test(dictionary_numbers_keys_in_order),
         cmocka_unit_test(merging_follows_references_and_adds_amounts),
         cmocka_unit_test(reader_finds_a_chunk_after_damage_of_any_length),
