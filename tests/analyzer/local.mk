@@ -1,4 +1,6 @@
 check_PROGRAMS += bench/analyzer/generate
+bench_analyzer_generate_SOURCES = \
+    bench/analyzer/generate.c bench/analyzer/patterns.c bench/analyzer/patterns.h
 bench_analyzer_generate_LDADD = $(OTF2_LIBS)
 
 # Beside the tools, where it finds the back end for its launcher as they do.
