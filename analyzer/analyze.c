@@ -82,13 +82,11 @@ static bool load(struct trace *trace, struct analysis_outcome *outcome)
     return !is_refused(trace, definitions_read(trace->options->path, &trace->definitions, true),
                        ANALYSIS_UNREADABLE, outcome) &&
            !is_refused(trace, select_ranks(trace), ANALYSIS_BAD_SELECTION, outcome) &&
-           !is_refused(trace, read_with_regions(trace), ANALYSIS_UNREADABLE, outcome) &&
-           !is_refused(trace, select_window(trace), ANALYSIS_BAD_SELECTION, outcome) &&
-           !is_refused(trace, select_loop(trace), ANALYSIS_BAD_SELECTION, outcome);
+           !is_refused(trace, read_with_regions(trace), ANALYSIS_UNREADABLE, outcome);
 }
 
-static struct result *summarize(const struct trace *trace, const struct study *study,
-                                const struct tally *facts)
+static struct result *summarize(const struct trace *trace, struct study *study,
+                                const struct tally *facts, link_vector *links)
 {
     struct result *result = result_new();
     summarize_lists(trace, result);
@@ -101,7 +99,7 @@ static struct result *summarize(const struct trace *trace, const struct study *s
     summarize_sample_facts(trace, facts, result);
     summarize_counters(trace, facts, result);
     summarize_comms(trace, facts, result);
-    summarize_traffic(trace, facts, result);
+    summarize_traffic(trace, facts, links, result);
     summarize_flush(trace, facts, result);
     summarize_hang(trace, facts, result);
     summarize_last_stacks(trace, facts, result);
@@ -114,7 +112,7 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
 {
     trace_progress(trace, "matching", 0.5);
     count_within_window(trace);
-    measure_volume(trace);
+    link_vector links = measure_volume(trace);
     measure_pauses(trace);
     measure_endings(trace);
     uint64_t clock_violations = match_operations(trace);
@@ -134,7 +132,7 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
     study_measure(study);
 
     struct tally facts = tally_collect(trace->tallies, trace->workers);
-    struct result *result = team_self() == LEADER ? summarize(trace, study, &facts) : NULL;
+    struct result *result = team_self() == LEADER ? summarize(trace, study, &facts, &links) : NULL;
     tally_free(&facts);
     if (result && study != traced)
         predictor_summarize(predictor, result);
@@ -161,6 +159,27 @@ static struct result *run_stages(struct trace *trace, struct predictor *predicto
     return result;
 }
 
+static void analyze_loaded(struct trace *trace, struct analysis_outcome *outcome)
+{
+    struct predictor *predictor = predictor_new(trace);
+    if (!is_refused(trace, select_window(trace), ANALYSIS_BAD_SELECTION, outcome) &&
+        !is_refused(trace, select_loop(trace), ANALYSIS_BAD_SELECTION, outcome) &&
+        !is_refused(trace, predictor_resolve(predictor), ANALYSIS_BAD_SELECTION, outcome))
+        outcome->result = run_stages(trace, predictor);
+    predictor_free(predictor);
+}
+
+static void analyze_on_leader(struct trace *trace, struct analysis_outcome *outcome)
+{
+    hand_over(trace);
+    if (team_self() == LEADER) {
+        team_part();
+        analyze_loaded(trace, outcome);
+        team_rejoin();
+    }
+    outcome->status = (enum analysis_status)team_max(outcome->status);
+}
+
 struct analysis_outcome analyze(const struct analysis_options *options)
 {
     struct analysis_outcome outcome = {.status = ANALYSIS_DONE};
@@ -168,11 +187,8 @@ struct analysis_outcome analyze(const struct analysis_options *options)
     struct trace trace = {.options = options};
     trace.workers = options->threads ? options->threads : workers_available(team_size_on_node());
     trace.tallies = allocate(trace.workers, sizeof *trace.tallies);
-    struct predictor *predictor = predictor_new(&trace);
-    if (load(&trace, &outcome) &&
-        !is_refused(&trace, predictor_resolve(predictor), ANALYSIS_BAD_SELECTION, &outcome))
-        outcome.result = run_stages(&trace, predictor);
-    predictor_free(predictor);
+    if (load(&trace, &outcome))
+        (is_better_alone(&trace) ? analyze_on_leader : analyze_loaded)(&trace, &outcome);
     trace_free(&trace);
     return outcome;
 }

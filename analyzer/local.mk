@@ -67,6 +67,7 @@ libanalyzer_la_SOURCES = \
     analyzer/read/counters.c \
     analyzer/read/definitions.c \
     analyzer/read/files.c \
+    analyzer/read/hand_over.c \
     analyzer/read/join.c \
     analyzer/read/messages.c \
     analyzer/read/one_sided.c \

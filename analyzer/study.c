@@ -214,7 +214,7 @@ static struct figures *figures_in(struct result *result, enum timeline_id id)
     return (struct figures *)((char *)result + recipes[id].figures);
 }
 
-void study_summarize(const struct study *study, struct result *result)
+void study_summarize(struct study *study, struct result *result)
 {
     const struct trace *trace = study->trace;
     summarize_counts(trace, &study->measurements[MEASURED].tally, result);
@@ -226,6 +226,7 @@ void study_summarize(const struct study *study, struct result *result)
         struct ideal_walls walls = {run_time_of(study, ideal), run_time_of(study, no_files)};
         summarize_figures(trace, &study->measurements[id], result, figures_in(result, id));
         summarize_efficiency(trace, walls, result, figures_in(result, id));
+        tally_free(&study->measurements[id].tally);
     }
     for (enum timeline_id id = 0; id < TIMELINES; id++)
         if (recipes[id].depth > DEPTH_WALL && !is_needed(study, id))

@@ -11,8 +11,8 @@ struct study *study_traced(struct trace *trace, bool clocks_disagree);
 /* Takes the timeline over, and gives it the place of the measured and the corrected one. */
 struct study *study_predicted(struct trace *trace, struct timeline timeline);
 void study_measure(struct study *study);
-/* On the leader, once the result has its tables. */
-void study_summarize(const struct study *study, struct result *result);
+/* On the leader, once the result has its lists. Uses up the tallies. */
+void study_summarize(struct study *study, struct result *result);
 /* The measured one, if there was nothing to correct. */
 const struct timeline *study_corrected(const struct study *study);
 /* What a further replay starts from. */

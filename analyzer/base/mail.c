@@ -70,6 +70,31 @@ bool mail_exchange(struct mail *mail)
     return mail->inbox.count > 0;
 }
 
+void mail_gather(struct vector *items, size_t item_bytes)
+{
+    if (team_size() == 1)
+        return;
+    uint64_t *counts = allocate(team_size(), sizeof *counts), incoming = 0;
+    counts[team_self()] = team_self() == LEADER ? 0 : items->count;
+    team_sum(counts, team_size());
+    FOR_EACH (count, counts, team_size())
+        incoming += *count;
+
+    parcel_vector parcels = {0};
+    if (team_self() == LEADER) {
+        char *into = vector_extend(items, incoming, item_bytes);
+        for (uint32_t peer = 0; peer < team_size(); into += counts[peer++] * item_bytes)
+            add_parcels(&parcels, false, into, counts[peer] * item_bytes, (int)peer);
+    } else {
+        add_parcels(&parcels, true, items->data, items->count * item_bytes, LEADER);
+    }
+    team_deliver(parcels.at, parcels.count);
+    if (team_self() != LEADER)
+        vector_free(items);
+    VECTOR_FREE(&parcels);
+    free(counts);
+}
+
 void mail_close(struct mail *mail)
 {
     for (uint32_t peer = 0; peer < team_size(); peer++)

@@ -20,6 +20,10 @@ struct mail mail_open(size_t item_bytes);
 bool mail_exchange(struct mail *mail);
 void mail_close(struct mail *mail);
 
+/* Moves the other processes' items behind the leader's own, in order of process. */
+#define MAIL_GATHER(v) mail_gather(&(v)->raw, ITEM_BYTES(v))
+void mail_gather(struct vector *items, size_t item_bytes);
+
 #define MAIL_POST(mail, process, type)                                                             \
     ((type *)vector_extend(&(mail)->outboxes[process], 1, sizeof(type)))
 /* Each item of the inbox. */

@@ -31,4 +31,16 @@ static inline double ratio(double part, double whole)
 
 void vector_sort(struct vector *vector, size_t item_bytes, size_t key_offset, unsigned words);
 
+/* Longer times come first, and equal ones in the order of their tie-breakers. None is negative. */
+struct precedence {
+    double time_s;
+    uint64_t tie;
+    uint32_t next_tie;
+};
+
+#define SORT_LONGEST_FIRST(items, count, precedence_of)                                            \
+    sort_longest_first(items, count, sizeof *(items), precedence_of)
+void sort_longest_first(void *items, size_t count, size_t item_bytes,
+                        struct precedence (*precedence_of)(const void *item));
+
 #endif

@@ -27,15 +27,20 @@ static struct {
     _Atomic uint64_t file_bytes;
 } store = {.budget_bytes = SIZE_MAX, .once = PTHREAD_ONCE_INIT};
 
-void vector_set_budget(unsigned processes_on_node)
+size_t vector_budget_bytes(unsigned processes_on_node)
 {
     size_t machine_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t group_bytes = cgroup_memory_bytes();
-    store.budget_bytes =
+    size_t bytes =
         (group_bytes < machine_bytes ? group_bytes : machine_bytes) / 4 / processes_on_node;
     struct rlimit limit;
-    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur / 3 < store.budget_bytes)
-        store.budget_bytes = limit.rlim_cur / 3;
+    return getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur / 3 < bytes ? limit.rlim_cur / 3
+                                                                             : bytes;
+}
+
+void vector_set_budget(unsigned processes_on_node)
+{
+    store.budget_bytes = vector_budget_bytes(processes_on_node);
 }
 
 static _Noreturn void no_room(int error)

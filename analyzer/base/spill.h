@@ -12,8 +12,9 @@
  * next one behind it and need not copy them. The size of an item is a power of two. */
 #define VECTOR_PAD(v) vector_pad(&(v)->raw, ITEM_BYTES(v))
 
-/* Call before any vector grows. The budget is this process's part of the machine's memory, or of
- * its control group's. */
+/* This process's part of the machine's memory, or of its control group's. */
+size_t vector_budget_bytes(unsigned processes_on_node);
+/* Call before any vector grows. */
 void vector_set_budget(unsigned processes_on_node);
 void vector_take(struct vector *vector, struct vector *other, size_t item_bytes);
 void vector_pad(struct vector *vector, size_t item_bytes);

@@ -4,8 +4,6 @@
 #include "analyzer/base/order.h"
 #include "analyzer/base/spill.h"
 
-enum { CACHED_ENTRIES = 4096 };
-
 void tally_move_on(struct tally *tally)
 {
     if (tally->index.used > CACHED_ENTRIES)

@@ -9,7 +9,7 @@
 #include "analyzer/base/index.h"
 #include "analyzer/base/workers.h"
 
-enum { TALLY_KEYS = 5, TALLY_SUMS = 4 };
+enum { TALLY_KEYS = 5, TALLY_SUMS = 4, CACHED_ENTRIES = 4096 };
 
 struct tally_key {
     uint32_t topic;
@@ -48,6 +48,9 @@ struct tally_hint {
 /* The entry with those keys, until the next call. */
 #define TALLY(tally, topic, ...)                                                                   \
     ((struct topic##_entry *)tally_at(tally, KEY_OF(topic, __VA_ARGS__)))
+/* The same for keys that will seldom come again. One that does may get a second entry. */
+#define TALLY_ONCE(tally, topic, ...)                                                              \
+    ((struct topic##_entry *)tally_at_once(tally, KEY_OF(topic, __VA_ARGS__)))
 #define TALLY_AGAIN(tally, hint, topic, ...)                                                       \
     ((struct topic##_entry *)tally_at_again(tally, hint, KEY_OF(topic, __VA_ARGS__)))
 
@@ -75,6 +78,16 @@ ALWAYS_INLINE void *tally_at(struct tally *tally, struct tally_key key)
     return &tally->entries.at[*index];
 }
 
+/* An index that has outgrown the cache costs more than a second entry. */
+ALWAYS_INLINE void *tally_at_once(struct tally *tally, struct tally_key key)
+{
+    if (tally->index.used <= CACHED_ENTRIES)
+        return tally_at(tally, key);
+    struct tally_entry *entry = VECTOR_PUSH(&tally->entries);
+    *entry = (struct tally_entry){.key = key};
+    return entry;
+}
+
 ALWAYS_INLINE void *tally_at_again(struct tally *tally, struct tally_hint *hint,
                                    struct tally_key key)
 {
@@ -85,7 +98,7 @@ ALWAYS_INLINE void *tally_at_again(struct tally *tally, struct tally_hint *hint,
             word[3] == key.word[3] && word[4] == key.word[4])
             return entry;
     }
-    struct tally_entry *entry = tally_at(tally, key);
+    struct tally_entry *entry = hint->entry ? tally_at(tally, key) : tally_at_once(tally, key);
     hint->entry = (uint32_t)(entry - tally->entries.at) + 1;
     return entry;
 }

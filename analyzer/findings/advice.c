@@ -3,19 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "analyzer/base/index.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/findings/rules.h"
+#include "otf2out/common/dictionary.h"
 
 #define LEAST_GAIN 0.01 /* of the run time */
 /* A change that gains this much of what the finding costs a rank needs no second opinion. */
 #define CONVINCING 0.75
 enum { MOST_PLACES_OF_A_ROUTINE = 3 };
-
-static bool share_line(const struct site *a, const struct site *b)
-{
-    return a->file && b->file && a->line == b->line &&
-           strcmp(basename(a->file), basename(b->file)) == 0;
-}
 
 char *construct_place(const struct site *place)
 {
@@ -24,8 +20,50 @@ char *construct_place(const struct site *place)
     return format_text("%s", place->address ?: place->function ?: "all");
 }
 
+/* The sites that have one line of a file, whatever its folder. */
+struct shared_line {
+    const struct site *first;
+    bool has_routines, has_folders; /* several */
+};
+
+struct shared_lines {
+    struct map known;
+    VECTOR(struct shared_line) all;
+};
+
+static struct index_key line_key(const struct site *site)
+{
+    const char *name = basename(site->file);
+    return key_of(hash_text(0, name, strlen(name)), site->line, 0);
+}
+
+static struct shared_lines lines_of(const struct result *result, const bool *sites)
+{
+    struct shared_lines lines = {0};
+    for (size_t i = 0; i < result->site_count; i++) {
+        uint32_t *index = sites[i] && result->sites[i].file
+                              ? map_at(&lines.known, line_key(&result->sites[i]))
+                              : NULL;
+        if (index && *index == NONE) {
+            *index = (uint32_t)lines.all.count;
+            VECTOR_PUSH(&lines.all)->first = &result->sites[i];
+        }
+    }
+    for (size_t i = 0; lines.all.count && i < result->site_count; i++) {
+        const struct site *site = &result->sites[i];
+        uint32_t index = site->file ? map_index(&lines.known, line_key(site)) : NONE;
+        if (index == NONE)
+            continue;
+        struct shared_line *line = &lines.all.at[index];
+        line->has_routines |= site->routine != line->first->routine;
+        line->has_folders |= strcmp(site->file, line->first->file) != 0;
+    }
+    return lines;
+}
+
 /* As short as tells it from the other sites, apart from those that differ only in their callers. */
-static char *place_of_site(const struct result *result, uint32_t index)
+static char *place_of_site(const struct result *result, uint32_t index,
+                           const struct shared_lines *lines)
 {
     const struct site *site = &result->sites[index];
     const char *routine = routine_name_at(result, index);
@@ -33,48 +71,55 @@ static char *place_of_site(const struct result *result, uint32_t index)
         return site->address    ? format_text("%s@%s", routine, address_text(site->address).text)
                : site->function ? format_text("%s@%s", routine, function_text(site->function).text)
                                 : format_text("%s", routine);
-    bool needs_routine = false, needs_folder = false;
-    FOR_EACH (other, result->sites, result->site_count) {
-        needs_routine |= share_line(site, other) && other->routine != site->routine;
-        needs_folder |= share_line(site, other) && strcmp(site->file, other->file) != 0;
-    }
-    return format_text("%s%s%s:%u", needs_routine ? routine : "", needs_routine ? "@" : "",
-                       needs_folder ? site->file : basename(site->file), site->line);
+    const struct shared_line *line = &lines->all.at[map_index(&lines->known, line_key(site))];
+    return format_text("%s%s%s:%u", line->has_routines ? routine : "",
+                       line->has_routines ? "@" : "",
+                       line->has_folders ? site->file : basename(site->file), site->line);
 }
 
-static bool is_listed(const char *list, const char *item)
+/* Frees them. NULL if there are none. */
+static char *join_places(struct dictionary *places)
 {
-    size_t length = strlen(item);
-    for (const char *at = list; at && (at = strstr(at, item)); at++)
-        if ((at == list || at[-1] == ',') && (!at[length] || at[length] == ','))
-            return true;
-    return false;
+    char *list = places->keys.count ? allocate(places->bytes.count, 1) : NULL, *end = list;
+    for (uint32_t i = 0; i < places->keys.count; i++)
+        end = stpcpy(stpcpy(end, i ? "," : ""), dictionary_key(places, i));
+    dictionary_free(places);
+    return list;
 }
 
 char *places_of(const struct result *result, const bool *sites)
 {
     struct {
         uint32_t chosen, all;
-    } *counts = allocate(result->routine_count, sizeof *counts);
+        bool is_named_alone, is_listed;
+    } *routines = allocate(result->routine_count, sizeof *routines);
     for (size_t i = 0; i < result->site_count; i++) {
-        counts[result->sites[i].routine].chosen += sites[i];
-        counts[result->sites[i].routine].all += sites[i] || result->sites[i].volume.calls;
+        routines[result->sites[i].routine].chosen += sites[i];
+        routines[result->sites[i].routine].all += sites[i] || result->sites[i].volume.calls;
     }
-    char *list = NULL;
+    FOR_EACH (routine, routines, result->routine_count)
+        routine->is_named_alone =
+            routine->chosen > MOST_PLACES_OF_A_ROUTINE && routine->chosen == routine->all;
+    bool *by_line = allocate(result->site_count, sizeof *by_line);
+    for (size_t i = 0; i < result->site_count; i++)
+        by_line[i] = sites[i] && !routines[result->sites[i].routine].is_named_alone;
+    struct shared_lines lines = lines_of(result, by_line);
+
+    struct dictionary places = {0};
     for (uint32_t i = 0; i < result->site_count; i++) {
-        uint32_t routine = result->sites[i].routine;
-        if (!sites[i])
+        if (!sites[i] || routines[result->sites[i].routine].is_listed)
             continue;
-        char *place = counts[routine].chosen > MOST_PLACES_OF_A_ROUTINE &&
-                              counts[routine].chosen == counts[routine].all
-                          ? format_text("%s", routine_name_at(result, i))
-                          : place_of_site(result, i);
-        if (!is_listed(list, place))
-            append_text(&list, ",", "%s", place);
+        routines[result->sites[i].routine].is_listed = !by_line[i];
+        char *place = by_line[i] ? place_of_site(result, i, &lines)
+                                 : format_text("%s", routine_name_at(result, i));
+        dictionary_intern(&places, place, strlen(place));
         free(place);
     }
-    free(counts);
-    return list;
+    map_free(&lines.known);
+    VECTOR_FREE(&lines.all);
+    free(by_line);
+    free(routines);
+    return join_places(&places);
 }
 
 char *places_of_spread(const struct search *search, const struct spread *spread)

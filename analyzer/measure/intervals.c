@@ -100,7 +100,8 @@ static void pass_calls(const struct cutting *cutting, struct tally *tally, uint3
     for (uint32_t i = thread->first_series; trace->loop.intervals && i < thread->end_series; i++) {
         if (trace->series.at[i].site == NONE)
             continue;
-        struct site_era_entry *entry = TALLY(tally, site_era, .site = trace->series.at[i].site);
+        struct site_era_entry *entry =
+            TALLY_ONCE(tally, site_era, .site = trace->series.at[i].site);
         for (enum era era = 0; era < ERAS; era++)
             entry->time[era] += (uint64_t)by_series[i - thread->first_series][era];
     }

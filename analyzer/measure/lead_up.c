@@ -1,34 +1,63 @@
 #include "analyzer/measure/meter.h"
 
-static inline void add_part(struct lead_up *lead_up, struct part part)
+/* In place of a part's previous site. */
+#define IN_CALL (NONE - 1)
+
+/* A look back adds to these twice for each call, so each part has one number as its key. */
+struct parts {
+    uint32_t count;
+    uint64_t keys[LEAD_UP_PARTS];
+    ticks times[LEAD_UP_PARTS];
+};
+
+static NOINLINE void add_new_part(struct parts *parts, uint64_t key, ticks time)
 {
-    if (part.time <= 0)
+    uint32_t smallest = 0;
+    for (uint32_t i = 1; i < parts->count; i++)
+        smallest = parts->times[i] < parts->times[smallest] ? i : smallest;
+    if (parts->count < LEAD_UP_PARTS)
+        smallest = parts->count++;
+    else if (parts->times[smallest] >= time)
         return;
-    struct part *parts = lead_up->parts, *smallest = parts;
-    for (uint32_t i = 0; i < lead_up->part_count; i++) {
-        if (parts[i].site == part.site && parts[i].previous_site == part.previous_site &&
-            parts[i].in_call == part.in_call) {
-            parts[i].time += part.time;
-            return;
-        }
-        if (parts[i].time < smallest->time)
-            smallest = &parts[i];
-    }
-    if (lead_up->part_count < LEAD_UP_PARTS)
-        parts[lead_up->part_count++] = part;
-    else if (smallest->time < part.time)
-        *smallest = part;
+    parts->keys[smallest] = key;
+    parts->times[smallest] = time;
 }
 
-static bool was_contact(const struct meter *meter, uint32_t call, uint32_t partner)
+ALWAYS_INLINE void add_part(struct parts *parts, uint32_t site, uint32_t previous_site, ticks time)
 {
-    const struct waiting *wait = &meter->waits.at[call];
+    if (time <= 0)
+        return;
+    uint64_t key = pair_of(site, previous_site);
+    for (uint32_t i = 0; i < parts->count; i++) {
+        if (parts->keys[i] == key) {
+            parts->times[i] += time;
+            return;
+        }
+    }
+    add_new_part(parts, key, time);
+}
+
+static void list_parts(const struct parts *parts, struct lead_up *lead_up)
+{
+    lead_up->part_count = parts->count;
+    for (uint32_t i = 0; i < parts->count; i++) {
+        uint32_t previous_site = (uint32_t)parts->keys[i];
+        bool in_call = previous_site == IN_CALL;
+        lead_up->parts[i] = (struct part){(uint32_t)(parts->keys[i] >> 32),
+                                          in_call ? NONE : previous_site, in_call, parts->times[i]};
+    }
+}
+
+ALWAYS_INLINE bool was_contact(const struct meter *meter, const struct waiting *wait,
+                               uint32_t partner)
+{
     if (wait->held_up == NONE || wait->held_up == partner + 1)
         return true;
     return wait->time > 0 &&
            (wait->kind == WAIT_AT_BARRIER || wait->kind == WAIT_AT_NXN ||
             wait->kind == WAIT_AT_ALLTOALLV || wait->kind == WAIT_AT_FENCE ||
-            origin_of(meter->trace, meter->timeline, wait->late).location == partner);
+            (wait->late_location_byte == (uint8_t)partner &&
+             origin_of(meter->trace, meter->timeline, wait->late).location == partner));
 }
 
 /* Goes back to `start`, or to a contact with the partner unless that is NONE. */
@@ -36,55 +65,65 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
                              uint32_t partner, struct lead_up *lead_up, struct earlier_waits *waits)
 {
     const struct trace *trace = meter->trace;
+    const struct call *calls = trace->calls.at;
     const struct span *spans = meter->timeline->spans.at;
-    const struct series *series = series_of(trace, call);
+    const struct series *all_series = trace->series.at, *series = series_of(trace, call);
+    const struct waiting *all_waits = meter->waits.at;
+    const bool *communicating = meter->communicates;
     uint32_t first = trace->threads[series->location].first_call, reached = call;
-    struct part stretch = {series->site, NONE, false, 0};
-    lead_up->start = spans[call].enter;
-    lead_up->waited = 0;
-    lead_up->part_count = 0;
-    for (uint32_t steps = 0; call-- > first && steps < LEAD_UP_REACH && lead_up->start > start;
-         steps++) {
-        if (trace->calls.at[call].flags & (CALL_IN_LOOP | CALL_CONSTRUCT)) {
-            if (is_construct(trace, call)) { /* a part of the stretch, and no step */
-                stretch.time +=
-                    overlap_of(spans[call].enter, spans[call + 1].enter, start, MAX_TICKS);
+    uint32_t stretch_site = series->site, wait_count = 0;
+    ticks stretch = 0, since = spans[call].enter, all_waited = 0;
+    struct parts parts;
+    parts.count = 0;
+    for (uint32_t steps = 0; call-- > first && steps < LEAD_UP_REACH && since > start; steps++) {
+        struct span span = spans[call];
+        uint32_t flags = calls[call].flags;
+        if (RARELY(flags & (CALL_IN_LOOP | CALL_CONSTRUCT))) {
+            if (flags & CALL_CONSTRUCT) { /* a part of the stretch, and no step */
+                stretch += overlap_of(span.enter, spans[call + 1].enter, start, MAX_TICKS);
                 steps--;
             }
             continue;
         }
         reached = call;
-        stretch.time += later_of(0, spans[call + 1].enter - later_of(spans[call].leave, start));
-        lead_up->start = spans[call].leave;
-        series = series_of(trace, call);
-        if (communicates(meter, call)) {
-            stretch.previous_site = series->site;
-            add_part(lead_up, stretch);
-            stretch = (struct part){series->site, NONE, false, 0};
+        stretch += later_of(0, spans[call + 1].enter - later_of(span.leave, start));
+        since = span.leave;
+        series = &all_series[calls[call].series];
+        if (communicating[calls[call].series] && !(flags & CALL_EMPTY_POLL)) {
+            add_part(&parts, stretch_site, series->site, stretch);
+            stretch_site = series->site;
+            stretch = 0;
         }
-        if (series->class == ROUTINE_STARTUP)
-            return;
-        if (series->site == NONE)
+        if (RARELY(series->class == ROUTINE_STARTUP)) {
+            stretch = 0;
+            break;
+        }
+        if (RARELY(series->site == NONE))
             continue;
 
-        const struct waiting *wait = &meter->waits.at[call];
-        ticks ready =
-            wait->time ? earlier_of(spans[wait->late].enter, spans[call].leave) : spans[call].enter;
-        add_part(lead_up, (struct part){series->site, NONE, true,
-                                        spans[call].leave - later_of(ready, start)});
-        lead_up->start = ready;
-        if (ready <= start || (partner != NONE && was_contact(meter, call, partner)))
+        /* The wait of a polling loop begins before the call. */
+        const struct waiting *wait = &all_waits[call];
+        since = RARELY(calls[call - 1].flags & CALL_IN_LOOP) && wait->time
+                    ? earlier_of(spans[wait->late].enter, span.leave)
+                    : span.enter + wait->time;
+        add_part(&parts, series->site, IN_CALL, span.leave - later_of(since, start));
+        if (since <= start || (partner != NONE && was_contact(meter, wait, partner)))
             break;
-        ticks waited = earlier_of(wait->time, ready - start);
-        lead_up->waited += waited;
-        lead_up->start -= waited;
-        if (waits && waited)
-            waits->at[waits->count++] = (struct earlier_wait){call, waited, ready};
+        ticks waited = earlier_of(wait->time, since - start);
+        if (waits) {
+            waits->at[wait_count] = (struct earlier_wait){call, waited, since};
+            wait_count += waited != 0;
+        }
+        all_waited += waited;
+        since -= waited;
     }
-    if (stretch.time > 0) {
-        stretch.previous_site = previous_site_of(meter, reached);
-        add_part(lead_up, stretch);
-    }
+    if (stretch > 0)
+        add_part(&parts, stretch_site, previous_site_of(meter, reached), stretch);
+    lead_up->start = since;
+    lead_up->waited = all_waited;
+    list_parts(&parts, lead_up);
+    if (waits)
+        waits->count = wait_count;
 }
 
 void lead_up_since_contact(const struct meter *meter, uint32_t call, uint32_t partner,
@@ -96,7 +135,6 @@ void lead_up_since_contact(const struct meter *meter, uint32_t call, uint32_t pa
 void lead_up_since(const struct meter *meter, uint32_t call, ticks start, struct lead_up *lead_up,
                    struct earlier_waits *waits)
 {
-    waits->count = 0;
     look_back(meter, call, start, NONE, lead_up, waits);
 }
 

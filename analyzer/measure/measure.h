@@ -10,7 +10,9 @@ struct loop_outline find_time_loop(const struct trace *trace);
 
 /* Facts, which go to the trace's own tallies. These need the operations, so they precede matching,
  * and they need the pauses where they were measured. */
-void measure_volume(struct trace *trace);
+typedef VECTOR(struct link) link_vector;
+/* The links are for the leader, in order. Those of no site come last. */
+link_vector measure_volume(struct trace *trace);
 void measure_pauses(struct trace *trace);
 void measure_costs(struct trace *trace); /* after matching */
 void measure_endings(struct trace *trace);

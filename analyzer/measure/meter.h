@@ -17,6 +17,7 @@ struct waiting {
     uint32_t held_up;   /* 1 + the location that waited for this call, 0, or NONE for several */
     uint16_t chain;     /* the longest series of waits that hang on this one */
     uint8_t kind;
+    uint8_t late_location_byte; /* its lowest, which mostly saves a look at the far-off node */
 };
 
 struct series_sums {

@@ -15,6 +15,7 @@ enum {
 
 /* One series' laps. */
 struct laps {
+    uint32_t series;
     uint64_t count;
     struct span extent;                /* from the end of its first call to that of its last */
     struct span longest[LONGEST_KEPT]; /* longest first */
@@ -36,7 +37,8 @@ struct probe {
     const struct thread *thread;
     struct span bounds;
     uint32_t first_call, end_call; /* those that end within the bounds */
-    VECTOR(struct laps) laps;      /* by series, from the thread's first */
+    id_vector laps_by_series;      /* from the thread's first: an index, or NONE */
+    VECTOR(struct laps) laps; /* the first stands for all series that have too few calls to recur */
 };
 
 static ticks length_of(struct span span)
@@ -55,9 +57,31 @@ ALWAYS_INLINE struct laps *laps_of(const struct probe *probe, uint32_t call)
     const struct call *entry = &probe->trace->calls.at[call];
     if (entry->flags & (CALL_MARK | CALL_CONTINUED | CALL_EMPTY_POLL | CALL_UNFINISHED))
         return NULL;
-    return probe->counts_local_calls || probe->communicates[entry->series]
-               ? &probe->laps.at[entry->series - probe->thread->first_series]
-               : NULL;
+    uint32_t index = probe->laps_by_series.at[entry->series - probe->thread->first_series];
+    return index == NONE ? NULL : &probe->laps.at[index];
+}
+
+/* Laps take much memory, and there may be a million series. */
+static void give_out_laps(struct probe *probe)
+{
+    const struct thread *thread = probe->thread;
+    VECTOR_FREE(&probe->laps);
+    VECTOR_FREE(&probe->laps_by_series);
+    uint32_t *calls =
+        VECTOR_EXTEND(&probe->laps_by_series, thread->end_series - thread->first_series);
+    for (uint32_t call = probe->first_call; call < probe->end_call; call++)
+        calls[probe->trace->calls.at[call].series - thread->first_series]++;
+    VECTOR_PUSH(&probe->laps);
+    for (uint32_t series = thread->first_series; series < thread->end_series; series++, calls++) {
+        if (!probe->counts_local_calls && !probe->communicates[series]) {
+            *calls = NONE;
+        } else if (*calls < FEWEST_STEPS) {
+            *calls = 0;
+        } else {
+            *calls = (uint32_t)probe->laps.count;
+            VECTOR_PUSH(&probe->laps)->series = series;
+        }
+    }
 }
 
 static void add_lap(struct laps *laps, struct span lap)
@@ -102,12 +126,11 @@ static void leave_out_one_offs(struct laps *laps)
 /* Returns the series that recurs for longest. */
 static const struct laps *time_laps(struct probe *probe)
 {
-    VECTOR_FREE(&probe->laps);
-    VECTOR_EXTEND(&probe->laps, probe->thread->end_series - probe->thread->first_series);
+    give_out_laps(probe);
     const struct span *spans = probe->trace->measured.spans.at;
     for (uint32_t call = probe->first_call; call < probe->end_call; call++) {
         struct laps *laps = laps_of(probe, call);
-        if (!laps)
+        if (!laps || laps == probe->laps.at)
             continue;
         if (laps->extent.enter)
             add_lap(laps, (struct span){laps->extent.leave, spans[call].leave});
@@ -265,10 +288,9 @@ static struct loop_outline outline_of(const struct probe *probe, struct laps *ma
     ticks before = room_beside(probe, marker, -1, marker->first_step);
     double left = 1 - (double)before / (double)marker->first_step;
     ticks after = room_beside(probe, marker, 1, (ticks)(left * (double)marker->last_step));
-    uint32_t series = probe->thread->first_series + (uint32_t)(marker - probe->laps.at);
     uint64_t steps = marker->steps, count = steps < LOOP_INTERVALS ? steps : LOOP_INTERVALS;
     struct loop_outline loop = {count, probe->location,
-                                .site = probe->trace->series.at[series].site};
+                                .site = probe->trace->series.at[marker->series].site};
     for (uint64_t i = 0; i < count; i++)
         loop.steps[i] = steps * (i + 1) / count - steps * i / count;
     loop.edges[0] = marker->extent.enter - before;
@@ -320,6 +342,7 @@ static void probe_rank(void *context, unsigned worker, uint32_t number)
     if (marker && is_the_time_loop(&probe, marker))
         probing->found[number] = outline_of(&probe, marker);
     VECTOR_FREE(&probe.laps);
+    VECTOR_FREE(&probe.laps_by_series);
 }
 
 static int by_start(const void *left, const void *right)

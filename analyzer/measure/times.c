@@ -34,8 +34,8 @@ static void tally_series(struct pass *pass, const struct thread *thread)
             continue;
         if (series[i].outer != NONE)
             sums[series[i].outer].time += sums[i].time;
-        struct time_entry *entry = TALLY(pass->tally, time, .site = series[i].site,
-                                         .comm = series[i].comm, .rank = pass->rank);
+        struct time_entry *entry = TALLY_ONCE(pass->tally, time, .site = series[i].site,
+                                              .comm = series[i].comm, .rank = pass->rank);
         entry->time += sums[i].time;
         entry->wait += sums[i].wait;
         entry->calls += sums[i].calls;
@@ -48,8 +48,9 @@ static void tally_series(struct pass *pass, const struct thread *thread)
             polls->time += sums[i].empty_poll_time;
         }
         if (sums[i].collectives) {
-            struct came_last_entry *last = TALLY(pass->tally, came_last, .site = series[i].site,
-                                                 .comm = series[i].comm, .rank = pass->rank);
+            struct came_last_entry *last =
+                TALLY_ONCE(pass->tally, came_last, .site = series[i].site, .comm = series[i].comm,
+                           .rank = pass->rank);
             last->collectives += sums[i].collectives;
             last->came_last += sums[i].came_last;
         }

@@ -152,7 +152,8 @@ ALWAYS_INLINE ticks measure_wait_among(struct pass *pass, uint32_t call, uint32_
             .time = earlier_of(spans[wait.last].enter, spans[call].leave) - spans[wait.first].enter,
             .counted = counted,
             .late = wait.last,
-            .kind = wait.kind};
+            .kind = wait.kind,
+            .late_location_byte = (uint8_t)origin_of(trace, meter->timeline, wait.last).location};
     for (uint32_t i = 0; i < dependencies; i++) {
         const struct dependency *dependency = dependencies_of(trace, call) + i;
         if (dependency->kind == WAIT_LATE_SENDER)

@@ -31,20 +31,34 @@ void result_free(struct result *result)
     free(result);
 }
 
-void *result_alloc(struct result *result, size_t count, size_t size)
+void *result_take(struct result *result, struct vector *items)
 {
     struct allocation *allocation = allocate(1, sizeof *allocation);
-    allocation->next = result->allocations;
+    *allocation = (struct allocation){result->allocations, *items};
     result->allocations = allocation;
-    return vector_extend(&allocation->bytes, checked_product(count, size), 1);
+    *items = (struct vector){0};
+    return allocation->bytes.data;
+}
+
+void *result_alloc(struct result *result, size_t count, size_t size)
+{
+    struct vector bytes = {0};
+    vector_extend(&bytes, checked_product(count, size), 1);
+    return result_take(result, &bytes);
 }
 
 const char *result_string(struct result *result, const char *text)
 {
+    enum { SHARED_BYTES = 1 << 14 };
     if (!text)
         return NULL;
     size_t size = strlen(text) + 1;
-    return memcpy(result_alloc(result, size, 1), text, size);
+    if (size > result->free_text_bytes) {
+        result->free_text_bytes = size + SHARED_BYTES;
+        result->free_text = result_alloc(result, result->free_text_bytes, 1);
+    }
+    result->free_text_bytes -= size;
+    return memcpy(result->free_text + result->free_text_bytes, text, size);
 }
 
 const char *result_adopt(struct result *result, char *text)

@@ -153,6 +153,8 @@ struct result {
     struct result *loop_alone;
 
     struct allocation *allocations; /* owns all of the above */
+    char *free_text;                /* short strings share an allocation */
+    size_t free_text_bytes;
 };
 
 /* These end the program with a message when memory runs out. */
@@ -160,6 +162,9 @@ struct result *result_new(void);
 void result_free(struct result *result);
 /* Zeroed memory that lives as long as the result. */
 void *result_alloc(struct result *result, size_t count, size_t size);
+/* Empties the vector, and returns its items, which then live as long as the result. */
+struct vector;
+void *result_take(struct result *result, struct vector *items);
 /* A copy that lives as long as the result. NULL stays NULL. */
 const char *result_string(struct result *result, const char *text);
 /* The same, and frees the text. */

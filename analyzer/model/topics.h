@@ -35,11 +35,9 @@ enum era { ERA_EARLY, ERA_MIDDLE, ERA_LATE, ERA_ONE_OFF, ERAS };
 TOPIC(problem, KEYS(uint32_t problem, rank), SUMS(uint64_t count), no_peak);
 TOPIC(rank, KEYS(uint32_t rank),
       SUMS(uint64_t events, mpi_threads, reached_finalize, local_definition_files), no_peak);
-TOPIC(site, KEYS(uint32_t routine, context), SUMS(uint64_t no_sum), no_peak);
-/* The peer of a read or write is its file. */
-TOPIC(volume, KEYS(uint32_t site, operation, rank, peer, size_class),
+/* Only a read or a write has a file. */
+TOPIC(volume, KEYS(uint32_t site, operation, rank, file, size_class),
       SUMS(uint64_t count, bytes; tick_sum file_time), no_peak);
-TOPIC(traffic, KEYS(uint32_t from, to), SUMS(uint64_t transfers, bytes), no_peak);
 TOPIC(messages, KEYS(uint32_t no_key),
       SUMS(uint64_t matched, unmatched_sends, unmatched_receives, hidden), no_peak);
 TOPIC(mishaps, KEYS(uint32_t no_key),

@@ -8,9 +8,6 @@
 #include "analyzer/predict/predict.h"
 #include "analyzer/trace/timeline.h"
 
-/* Each replay holds a timeline. */
-enum { MOST_SIDE_BY_SIDE = 3 };
-
 struct round {
     struct predictor *predictor;
     const struct trace *trace;
@@ -73,15 +70,13 @@ void predict_gains(struct predictor *predictor, const struct trace *trace,
     struct round round = {predictor, trace, .reported_time = run_time_on(trace, reported)};
     if (result)
         result->time_before_gains_s = seconds_of(trace, (uint64_t)round.reported_time);
-    unsigned side_by_side = team_size() > 1                      ? 1
-                            : trace->workers < MOST_SIDE_BY_SIDE ? trace->workers
-                                                                 : MOST_SIDE_BY_SIDE;
     for (struct vector texts; (texts = share_proposals(trace, result)).count; vector_free(&texts)) {
         predictor_prepare(predictor);
         const char *all = texts.data;
         for (const char *change = all; change < all + texts.count; change += strlen(change) + 1)
             *VECTOR_PUSH(&round.gains) = (struct gain){change, NAN};
-        workers_run(side_by_side, 0, (uint32_t)round.gains.count, replay_job, &round);
+        workers_run(replays_side_by_side(trace), 0, (uint32_t)round.gains.count, replay_job,
+                    &round);
         if (result)
             keep_gains(&round, result);
         VECTOR_FREE(&round.gains);

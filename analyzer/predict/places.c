@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/order.h"
 #include "analyzer/predict/target.h"
 #include "analyzer/words/names.h"
 
@@ -14,11 +15,21 @@ struct place {
     uint32_t line;
 };
 
+/* From this many places on, an index of the sites is quicker than going through them for each. */
+enum { MANY_PLACES = 8 };
+
+/* One of the ways to name a site's own context. */
+struct spelling {
+    uint32_t hash;
+    uint32_t site;
+};
+
 struct lookup {
     const struct trace *trace;
     const struct change *change;
     struct target *target;
-    bool *constructs; /* by context: those that the change can apply to */
+    bool *constructs;                  /* by context: those that the change can apply to */
+    VECTOR(struct spelling) spellings; /* in order; or empty */
 };
 
 static struct place place_of(const char *text)
@@ -59,6 +70,40 @@ static bool is_at(const struct context_def *context, const struct place *place)
                                  strcmp(address_text(context->address).text, place->where) == 0));
 }
 
+/* Equal for a place and for the contexts that are at it. */
+static uint32_t hash_of_place(const char *where, uint32_t line)
+{
+    const char *name = line ? basename(where) : where;
+    return (uint32_t)hash_text(line, name, strlen(name));
+}
+
+static void add_spelling(struct lookup *lookup, uint32_t site, const char *where, uint32_t line)
+{
+    *VECTOR_PUSH(&lookup->spellings) = (struct spelling){hash_of_place(where, line), site};
+}
+
+static void list_spellings(struct lookup *lookup)
+{
+    const struct trace *trace = lookup->trace;
+    for (uint32_t site = 0; site < trace->sites.count; site++) {
+        if (trace->sites.at[site].context == NONE)
+            continue;
+        const struct context_def *context =
+            &trace->definitions.contexts.at[trace->sites.at[site].context];
+        if (context->file && context->line)
+            add_spelling(lookup, site, context->file, context->line);
+        if (context->function) {
+            add_spelling(lookup, site, context->function, 0);
+            add_spelling(lookup, site, function_text(context->function).text, 0);
+        }
+        if (context->address) {
+            add_spelling(lookup, site, context->address, 0);
+            add_spelling(lookup, site, address_text(context->address).text, 0);
+        }
+    }
+    VECTOR_SORT(&lookup->spellings, hash, 1);
+}
+
 /* Another call does its waiting. */
 static bool only_starts_collective(const struct routine_def *routine)
 {
@@ -92,7 +137,7 @@ static const struct context_def *context_at(const struct definitions *definition
 /* The files in which a line was found. */
 struct matches {
     size_t count;
-    const char *file;
+    const struct context_def *last;
     bool is_ambiguous;
     struct suggestions others;
 };
@@ -101,29 +146,47 @@ static void note_match(struct matches *matches, const struct place *place,
                        const struct context_def *context)
 {
     matches->count++;
-    if (!place->line || !context || context->file == matches->file)
+    const struct context_def *last = matches->last;
+    if (!place->line || !context || (last && context->file == last->file))
         return;
-    matches->is_ambiguous |= matches->file != NULL;
-    matches->file = context->file;
-    suggest(&matches->others, format_text("%s:%u", context->file, context->line), 0);
+    if (last && !matches->is_ambiguous)
+        suggest(&matches->others, format_text("%s:%u", last->file, last->line), 0);
+    if (last)
+        suggest(&matches->others, format_text("%s:%u", context->file, context->line), 0);
+    matches->is_ambiguous = last != NULL;
+    matches->last = context;
+}
+
+static void match_site(const struct lookup *lookup, size_t index, const struct place *place,
+                       bool in_callers, struct matches *matches)
+{
+    const struct trace *trace = lookup->trace;
+    const struct site_key *site = &trace->sites.at[index];
+    const char *routine = trace->definitions.routines.at[site->routine].name;
+    if (!suits(lookup, site) || (place->routine && strcasecmp(place->routine, routine) != 0))
+        return;
+    const struct context_def *context =
+        place->where ? context_at(&trace->definitions, site->context, place, in_callers) : NULL;
+    if (context || !place->where) {
+        lookup->target->sites[index] = true;
+        note_match(matches, place, context);
+    }
 }
 
 static void match_sites(const struct lookup *lookup, const struct place *place, bool in_callers,
                         struct matches *matches)
 {
-    const struct trace *trace = lookup->trace;
-    for (size_t i = 0; i < trace->sites.count; i++) {
-        const struct site_key *site = &trace->sites.at[i];
-        const char *routine = trace->definitions.routines.at[site->routine].name;
-        if (!suits(lookup, site) || (place->routine && strcasecmp(place->routine, routine) != 0))
-            continue;
-        const struct context_def *context =
-            place->where ? context_at(&trace->definitions, site->context, place, in_callers) : NULL;
-        if (context || !place->where) {
-            lookup->target->sites[i] = true;
-            note_match(matches, place, context);
-        }
+    const struct spelling *spellings = lookup->spellings.at;
+    size_t count = lookup->spellings.count;
+    if (!count || !place->where || in_callers) {
+        for (size_t site = 0; site < lookup->trace->sites.count; site++)
+            match_site(lookup, site, place, in_callers, matches);
+        return;
     }
+    uint32_t hash = hash_of_place(place->where, place->line);
+    for (size_t i = FIRST_WHERE(k, 0, count, spellings[k].hash >= hash);
+         i < count && spellings[i].hash == hash; i++)
+        match_site(lookup, spellings[i].site, place, false, matches);
 }
 
 static void match_constructs(const struct lookup *lookup, const struct place *place,
@@ -196,10 +259,11 @@ static char *resolve_place(const struct lookup *lookup, const char *text)
         match_constructs(lookup, &place, &matches);
     if (!matches.count && place.where)
         match_sites(lookup, &place, true, &matches);
-    char *message = format_text("\"%s\" is ambiguous", text);
-    append_nearest(&message, "; choose among ", &matches.others);
-    if (!matches.is_ambiguous) {
-        free(message);
+    char *message;
+    if (matches.is_ambiguous) {
+        message = format_text("\"%s\" is ambiguous", text);
+        append_nearest(&message, "; choose among ", &matches.others);
+    } else {
         place.line = place.where ? place.line : 0;
         message = matches.count ? NULL : unknown_place(lookup, text, &place);
     }
@@ -245,14 +309,19 @@ char *resolve_places(const struct trace *trace, const struct change *change, str
 {
     target->sites = allocate(trace->sites.count, sizeof(bool));
     target->contexts = allocate(trace->definitions.contexts.count, sizeof(bool));
-    struct lookup lookup = {trace, change, target, find_constructs(trace, change, target)};
+    struct lookup lookup = {trace, change, target,
+                            .constructs = find_constructs(trace, change, target)};
     char *error = NULL;
+    size_t count = 0;
     for (const char *start = change->name, *end = NULL; !error && (!end || *end); start = end + 1) {
+        if (++count == MANY_PLACES)
+            list_spellings(&lookup);
         end = end_of_place(start);
         char *text = trimmed_copy(start, end);
         error = *text ? resolve_place(&lookup, text) : format_text("one of its places is empty");
         free(text);
     }
     free(lookup.constructs);
+    VECTOR_FREE(&lookup.spellings);
     return error;
 }

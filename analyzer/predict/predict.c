@@ -109,6 +109,13 @@ void predictor_free(struct predictor *predictor)
     free(predictor);
 }
 
+/* Each replay holds a timeline. */
+unsigned replays_side_by_side(const struct trace *trace)
+{
+    enum { MOST = 3 };
+    return team_size() > 1 ? 1 : trace->workers < MOST ? trace->workers : MOST;
+}
+
 /* A program without MPI runs for as long as it was recorded. */
 ticks run_time_on(const struct trace *trace, const struct timeline *timeline)
 {
@@ -166,13 +173,30 @@ static void widen_both_ways(struct predictor *predictor, enum range_cause cause,
     widen(predictor, cause, -ticks_within_range(fabs(amount)));
 }
 
-static void widen_by_replay(struct predictor *predictor, enum range_cause cause,
-                            const struct draft *draft, enum assumption assumption)
+static ticks change_by_replay(const struct predictor *predictor, const struct draft *draft,
+                              enum assumption assumption)
 {
     struct timeline other =
         replay_altered(predictor->corrected, &draft->alterations, assumption, NULL);
-    widen(predictor, cause, run_time_on(predictor->trace, &other) - predictor->time);
+    ticks difference = run_time_on(predictor->trace, &other) - predictor->time;
     timeline_free(&other);
+    return difference;
+}
+
+struct trials {
+    const struct predictor *predictor;
+    const struct draft *draft;
+    uint32_t count;
+    enum assumption assumptions[ASSUMPTIONS];
+    ticks differences[ASSUMPTIONS];
+};
+
+static void try_assumption(void *context, unsigned worker, uint32_t number)
+{
+    (void)worker;
+    struct trials *trials = context;
+    trials->differences[number] =
+        change_by_replay(trials->predictor, trials->draft, trials->assumptions[number]);
 }
 
 static void try_other_assumptions(struct predictor *predictor, const struct draft *draft,
@@ -185,9 +209,13 @@ static void try_other_assumptions(struct predictor *predictor, const struct draf
         [ASSUME_IDLE_POLLING] = RANGE_POLLING,
         [ASSUME_WORKING_POLLING] = RANGE_POLLING};
     team_sum(exposure, ASSUMPTIONS);
+    struct trials trials = {predictor, draft, .count = 0};
     for (enum assumption other = ASSUME_AS_SEEN + 1; other < ASSUMPTIONS; other++)
         if ((double)exposure[other] > NEGLIGIBLE * (double)predictor->time)
-            widen_by_replay(predictor, causes[other], draft, other);
+            trials.assumptions[trials.count++] = other;
+    workers_run(replays_side_by_side(predictor->trace), 0, trials.count, try_assumption, &trials);
+    for (uint32_t i = 0; i < trials.count; i++)
+        widen(predictor, causes[trials.assumptions[i]], trials.differences[i]);
 }
 
 /* With the work handed out, if the prediction kept each rank's; or the other way round. */
@@ -196,7 +224,7 @@ static void try_other_handout(struct predictor *predictor)
     struct draft draft = draft_copy(&predictor->draft);
     if (!predictor->handout.is_certain)
         handout_share(&predictor->handout, &draft);
-    widen_by_replay(predictor, RANGE_WILDCARDS, &draft, ASSUME_AS_SEEN);
+    widen(predictor, RANGE_WILDCARDS, change_by_replay(predictor, &draft, ASSUME_AS_SEEN));
     draft_close(&draft);
 }
 

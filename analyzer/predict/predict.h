@@ -34,6 +34,7 @@ void predictor_summarize(const struct predictor *predictor, struct result *resul
 bool predict_timeline(struct predictor *predictor, const char *change, struct timeline *timeline);
 /* How long the selection's run is on a timeline. */
 ticks run_time_on(const struct trace *trace, const struct timeline *timeline);
+unsigned replays_side_by_side(const struct trace *trace);
 
 /* gains.c. Replays what the options' advisor proposes, into the result's gains. Only the leader has
  * a result. */

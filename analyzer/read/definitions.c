@@ -13,12 +13,15 @@
 static const char *const attribute_names[] = {ARCHIVE_ATTRIBUTES(X)};
 #undef X
 
+/* An array by id may be this long, and have so many places for each definition. */
+enum { LOW_REFERENCES = 1 << 16, SPARSEST = 8 };
+
 bool define(struct definitions *definitions, enum reference kind, uint64_t id, size_t index)
 {
     if (definitions_index(definitions, kind, id) != NONE)
         return false;
     id_vector *low = &definitions->low_references[kind];
-    if (id >= LOW_REFERENCES) {
+    if (id >= LOW_REFERENCES + SPARSEST * definitions->reference_counts[kind]++) {
         *map_at(&definitions->references, key_of(kind, id, 0)) = (uint32_t)index;
         return true;
     }

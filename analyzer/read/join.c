@@ -1,19 +1,16 @@
 /* Joins what the workers have read into the trace's arrays, and numbers its sites. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "analyzer/base/mail.h"
 #include "analyzer/base/memory.h"
+#include "analyzer/base/order.h"
 #include "analyzer/base/spill.h"
 #include "analyzer/read/reader.h"
 
 enum { ROOM_FOR_OUTER_NODES = 4 }; /* one for so many calls */
 
 _Static_assert(sizeof(struct call) == sizeof(struct span), "both arrays get the same padding");
-
-/* Where one worker's items start in the joined arrays. */
-struct offsets {
-    size_t call, extra, series, pause, operation;
-};
 
 struct joining {
     struct reader *readers;
@@ -25,6 +22,29 @@ static uint32_t moved(uint32_t index, size_t offset)
     return index == NONE ? NONE : index + (uint32_t)offset;
 }
 
+void move_calls(struct call *calls, size_t count, struct offsets at)
+{
+    FOR_EACH (call, calls, count) {
+        call->series += at.series;
+        if (call->flags & CALL_EXTRA)
+            call->detail += at.extra;
+    }
+}
+
+void move_series(struct series *series, size_t count, struct offsets at)
+{
+    FOR_EACH (each, series, count)
+        each->outer = moved(each->outer, at.series);
+}
+
+void move_operations(struct operation_record *operations, size_t count, struct offsets at)
+{
+    FOR_EACH (operation, operations, count) {
+        operation->post += at.call;
+        operation->done = moved(operation->done, at.call);
+    }
+}
+
 /* Even numbers stand for a worker's calls, and odd ones for its operations. */
 static void renumber(void *context, unsigned worker, uint32_t number)
 {
@@ -33,19 +53,11 @@ static void renumber(void *context, unsigned worker, uint32_t number)
     struct reader *reader = &joining->readers[number / 2];
     struct offsets at = joining->offsets[number / 2];
     if (number % 2) {
-        FOR_EACH (operation, reader->operations.at, reader->operations.count) {
-            operation->post += at.call;
-            operation->done = moved(operation->done, at.call);
-        }
-        return;
+        move_operations(reader->operations.at, reader->operations.count, at);
+    } else {
+        move_calls(reader->calls.at, reader->calls.count, at);
+        move_series(reader->series.at, reader->series.count, at);
     }
-    FOR_EACH (call, reader->calls.at, reader->calls.count) {
-        call->series += at.series;
-        if (call->flags & CALL_EXTRA)
-            call->detail += at.extra;
-    }
-    for (size_t i = 0; i < reader->series.count; i++)
-        reader->series.at[i].outer = moved(reader->series.at[i].outer, at.series);
 }
 
 static void take_arrays(struct trace *trace, struct reader *reader, struct offsets total)
@@ -62,7 +74,7 @@ static void take_arrays(struct trace *trace, struct reader *reader, struct offse
     VECTOR_RESERVE(&trace->measured.spans, total.call + total.call / ROOM_FOR_OUTER_NODES);
 }
 
-static void move_location(struct trace *trace, uint32_t location, struct offsets at)
+void move_location(struct trace *trace, uint32_t location, struct offsets at)
 {
     struct thread *thread = &trace->threads[location];
     thread->first_call += at.call;
@@ -106,27 +118,56 @@ void join_arrays(struct trace *trace, struct reader *readers, const unsigned *wo
     free(at);
 }
 
-void number_sites(struct trace *trace)
+typedef VECTOR(struct site_key) site_vector;
+
+static void add_if_new(site_vector *sorted, struct site_key site)
 {
-    struct tally own = {0};
-    FOR_EACH (series, trace->series.at, trace->series.count)
-        if (series->routine != NONE)
-            TALLY(&own, site, .routine = series->routine, .context = series->context);
-    struct tally all = tally_collect(&own, 1);
+    if (!sorted->count || memcmp(&sorted->at[sorted->count - 1], &site, sizeof site) != 0)
+        *VECTOR_PUSH(sorted) = site;
+}
+
+/* Turns each process's sites into those of all. */
+static void share_sites(site_vector *sites)
+{
+    MAIL_GATHER(sites);
+    VECTOR_SORT(sites, routine, 2);
+    site_vector all = {0};
+    FOR_EACH (site, sites->at, sites->count)
+        add_if_new(&all, *site);
     struct mail mail = mail_open(sizeof(struct site_key));
     for (uint32_t process = 0; process < team_size(); process++)
-        FOR_ENTRIES (site, site, &all)
-            *MAIL_POST(&mail, process, struct site_key) =
-                (struct site_key){site->routine, site->context};
-    tally_free(&all);
+        FOR_EACH (site, all.at, all.count)
+            *MAIL_POST(&mail, process, struct site_key) = *site;
+    VECTOR_FREE(&all);
+    VECTOR_FREE(sites);
     mail_exchange(&mail);
-    vector_take(&trace->sites.raw, &mail.inbox, sizeof(struct site_key));
+    vector_take(&sites->raw, &mail.inbox, sizeof(struct site_key));
     mail_close(&mail);
+}
 
-    struct map numbers = {0};
-    for (uint32_t i = 0; i < trace->sites.count; i++)
-        *map_at(&numbers, key_of(trace->sites.at[i].routine, trace->sites.at[i].context, 0)) = i;
-    FOR_EACH (series, trace->series.at, trace->series.count)
-        series->site = map_index(&numbers, key_of(series->routine, series->context, 0));
-    map_free(&numbers);
+void number_sites(struct trace *trace)
+{
+    struct use {
+        struct site_key site;
+        uint32_t series;
+    };
+    VECTOR(struct use) uses = {0};
+    for (uint32_t i = 0; i < trace->series.count; i++)
+        if (trace->series.at[i].routine != NONE)
+            *VECTOR_PUSH(&uses) =
+                (struct use){{trace->series.at[i].routine, trace->series.at[i].context}, i};
+    VECTOR_SORT(&uses, site, 2);
+    site_vector sites = {0};
+    FOR_EACH (use, uses.at, uses.count)
+        add_if_new(&sites, use->site);
+    if (team_size() > 1)
+        share_sites(&sites);
+    uint32_t number = 0;
+    FOR_EACH (use, uses.at, uses.count) {
+        while (memcmp(&sites.at[number], &use->site, sizeof use->site) != 0)
+            number++;
+        trace->series.at[use->series].site = number;
+    }
+    VECTOR_FREE(&uses);
+    VECTOR_TAKE(&trace->sites, &sites);
 }

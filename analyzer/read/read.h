@@ -14,6 +14,13 @@ char *read_events(struct trace *trace);
 /* Tallies the counters that had to wait for the window to be set. */
 void count_within_window(struct trace *trace);
 
+/* hand_over.c. Whether the calls of different processes wait for each other so often that the
+ * leader would be quicker alone, and has the memory. Every process gets the same answer. */
+bool is_better_alone(const struct trace *trace);
+/* Gives the leader all that the others have read, and the CPUs of those on its node. Its trace is
+ * then as if it had read everything; theirs can only be freed. */
+void hand_over(struct trace *trace);
+
 /* archive.c. Finds an OTF2 archive and opens it. Any thread may open a reader of its own. */
 
 /* Each function that can refuse its input returns NULL, or the reason for the caller to free. */

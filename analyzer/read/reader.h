@@ -184,6 +184,16 @@ void note_in_construct(struct reader *reader, enum construct_edge edge);
 void join_arrays(struct trace *trace, struct reader *readers, const unsigned *worker_of_location);
 void number_sites(struct trace *trace);
 
+/* Where one worker's items, or one process's, start in the joined arrays. */
+struct offsets {
+    size_t call, extra, series, pause, operation;
+};
+
+void move_calls(struct call *calls, size_t count, struct offsets at);
+void move_series(struct series *series, size_t count, struct offsets at);
+void move_operations(struct operation_record *operations, size_t count, struct offsets at);
+void move_location(struct trace *trace, uint32_t location, struct offsets at);
+
 /* samples.c, counters.c */
 void set_sample_callbacks(OTF2_EvtReaderCallbacks *callbacks);
 /* Whether a sample with a cost was taken since the last call or mark. */

@@ -181,6 +181,7 @@ ALWAYS_INLINE void prefetch_task(const struct schedule *schedule, uint32_t numbe
         __builtin_prefetch(schedule->spans + task->node + ahead);
     }
     __builtin_prefetch(schedule->trace->dependencies.at + task->dependency);
+    __builtin_prefetch(schedule->trace->dependencies.at + task->dependency + PREFETCHED_CALLS);
 }
 
 static void run_ready_tasks(struct schedule *schedule)

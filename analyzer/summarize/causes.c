@@ -1,19 +1,18 @@
-#include <stdlib.h>
-
+#include "analyzer/base/order.h"
 #include "analyzer/summarize/summarize.h"
 
-static int compare_causes(const void *left, const void *right)
+static struct precedence precedence_of_cause(const void *item)
 {
-    const struct cause *a = left, *b = right;
-    int order = longer_first(a->total_s, b->total_s, pair_of(a->rank, a->site) * 2 + a->in_call,
-                             pair_of(b->rank, b->site) * 2 + b->in_call);
-    return order ? order : longer_first(0, 0, a->previous_site, b->previous_site);
+    const struct cause *cause = item;
+    return (struct precedence){cause->total_s,
+                               pair_of(cause->rank, cause->site) * 2 + cause->in_call,
+                               cause->previous_site};
 }
 
-static int compare_parts(const void *left, const void *right)
+static struct precedence precedence_of_part(const void *item)
 {
-    const struct path_part *a = left, *b = right;
-    return longer_first(a->before_s + a->in_call_s, b->before_s + b->in_call_s, a->site, b->site);
+    const struct path_part *part = item;
+    return (struct precedence){part->before_s + part->in_call_s, part->site, 0};
 }
 
 static void summarize_path(const struct trace *trace, const struct tally *tally,
@@ -49,7 +48,7 @@ static void summarize_path(const struct trace *trace, const struct tally *tally,
             part->previous_site = previous_site;
         }
     }
-    qsort(path->parts, path->part_count, sizeof *path->parts, compare_parts);
+    SORT_LONGEST_FIRST(path->parts, path->part_count, precedence_of_part);
 }
 
 static void list_causes(const struct trace *trace, const struct tally *tally, struct result *result,
@@ -76,7 +75,7 @@ static void list_causes(const struct trace *trace, const struct tally *tally, st
             cause.total_s > figures->sites[entry->waiting_site].main_cause.total_s)
             figures->sites[entry->waiting_site].main_cause = cause;
     }
-    qsort(figures->causes, figures->cause_count, sizeof *figures->causes, compare_causes);
+    SORT_LONGEST_FIRST(figures->causes, figures->cause_count, precedence_of_cause);
 }
 
 void summarize_causes(const struct trace *trace, const struct tally *tally, struct result *result,

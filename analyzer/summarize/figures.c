@@ -1,6 +1,6 @@
 #include <math.h>
-#include <stdlib.h>
 
+#include "analyzer/base/order.h"
 #include "analyzer/summarize/summarize.h"
 
 static void count_repeated_barriers(const struct tally *tally, struct figures *figures)
@@ -49,10 +49,10 @@ static uint32_t node_of_rank(const struct result *result, uint32_t rank)
     return result->ranks[rank].node;
 }
 
-static int compare_collectives(const void *left, const void *right)
+static struct precedence precedence_of_collective(const void *item)
 {
-    const struct collective *a = left, *b = right;
-    return longer_first(a->time_s, b->time_s, pair_of(a->site, a->comm), pair_of(b->site, b->comm));
+    const struct collective *collective = item;
+    return (struct precedence){collective->time_s, pair_of(collective->site, collective->comm), 0};
 }
 
 static void find_most_waited_for(const struct trace *trace, const struct tally *tally,
@@ -74,7 +74,9 @@ static void find_most_waited_for(const struct trace *trace, const struct tally *
 static void list_collectives(const struct trace *trace, const struct tally *tally,
                              struct result *result, struct figures *figures)
 {
-    RESULT_ARRAY(result, figures->collectives, ENTRY_COUNT(tally, time));
+    VECTOR(struct collective) collectives = {0};
+    const struct came_last_entry none = {0}, *next = tally_first_from(tally, KEY_OF(came_last, )),
+                                 *end = tally_end(tally, came_last_topic);
     struct collective *collective = NULL;
     FOR_ENTRIES (time, entry, tally) {
         uint32_t site = entry->site, comm = entry->comm, rank = entry->rank;
@@ -83,7 +85,7 @@ static void list_collectives(const struct trace *trace, const struct tally *tall
             (class != ROUTINE_BARRIER && class != ROUTINE_COLLECTIVE))
             continue;
         if (!collective || collective->site != site || collective->comm != comm) {
-            collective = &figures->collectives[figures->collective_count++];
+            collective = VECTOR_PUSH(&collectives);
             *collective = (struct collective){
                 .site = site, .comm = comm, .last_rank = NONE, .late_rank = NONE};
             find_most_waited_for(trace, tally, figures, collective);
@@ -93,8 +95,11 @@ static void list_collectives(const struct trace *trace, const struct tally *tall
         collective->wait_s += seconds_of(trace, entry->wait);
         collective->transfer_s += seconds_of(trace, entry->time - entry->wait);
 
-        const struct came_last_entry *last =
-            TALLY_FIND(tally, came_last, .site = site, .comm = comm, .rank = rank);
+        /* Both topics have the same keys. */
+        int order = -1;
+        while (next != end && (order = COMPARE(next->site, site) ?: COMPARE(next->comm, comm) ?: COMPARE(next->rank, rank)) < 0)
+            next++;
+        const struct came_last_entry *last = order == 0 ? next : &none;
         figures->ranks[rank].collectives += last->collectives;
         figures->ranks[rank].came_last += last->came_last;
         collective->instances += last->came_last;
@@ -103,8 +108,9 @@ static void list_collectives(const struct trace *trace, const struct tally *tall
             collective->last_rank = rank;
         }
     }
-    qsort(figures->collectives, figures->collective_count, sizeof *figures->collectives,
-          compare_collectives);
+    figures->collective_count = collectives.count;
+    figures->collectives = result_take(result, &collectives.raw);
+    SORT_LONGEST_FIRST(figures->collectives, figures->collective_count, precedence_of_collective);
 }
 
 void summarize_figures(const struct trace *trace, const struct measurement *measurement,

@@ -81,7 +81,9 @@ void summarize_counters(const struct trace *trace, const struct tally *facts,
 
 /* From the facts, after the figures: comms.c, traffic.c, flush.c, hang.c, warnings.c */
 void summarize_comms(const struct trace *trace, const struct tally *facts, struct result *result);
-void summarize_traffic(const struct trace *trace, const struct tally *facts, struct result *result);
+/* Takes the links over. */
+void summarize_traffic(const struct trace *trace, const struct tally *facts, link_vector *links,
+                       struct result *result);
 void summarize_flush(const struct trace *trace, const struct tally *facts, struct result *result);
 void summarize_uncertainty(const struct trace *trace, ticks clock_doubt, struct result *result);
 void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result);

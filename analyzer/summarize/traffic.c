@@ -1,38 +1,28 @@
 /* Bytes by rank and peer, the communication matrix, and file access. */
+#include "analyzer/base/order.h"
 #include "analyzer/summarize/summarize.h"
 
-static void add_link(struct result *result, enum link_kind kind, const struct volume_entry *entry)
+static void list_matrix(const link_vector *links, struct result *result)
 {
-    if (entry->site == NONE || entry->peer == NONE)
-        return;
-    struct link *link = result->link_count ? &result->links[result->link_count - 1] : NULL;
-    if (!link || link->site != entry->site || link->kind != kind || link->rank != entry->rank ||
-        link->peer != entry->peer) {
-        link = &result->links[result->link_count++];
-        *link = (struct link){entry->site, kind, entry->rank, entry->peer, 0, 0};
+    VECTOR(struct traffic) cells = {0};
+    FOR_EACH (link, links->at, links->count) {
+        bool gets = link->kind == LINK_GET;
+        if (link->kind != LINK_RECEIVE)
+            *VECTOR_PUSH(&cells) =
+                (struct traffic){gets ? link->peer : link->rank, gets ? link->rank : link->peer,
+                                 link->transfers, link->bytes};
     }
-    link->transfers += entry->count;
-    link->bytes += entry->bytes;
-}
-
-static void add_cell(struct tally *cells, uint32_t from, uint32_t to,
-                     const struct volume_entry *entry)
-{
-    if (from == NONE || to == NONE)
-        return;
-    struct traffic_entry *cell = TALLY(cells, traffic, .from = from, .to = to);
-    cell->transfers += entry->count;
-    cell->bytes += entry->bytes;
-}
-
-static void list_matrix(struct tally *cells, struct result *result)
-{
-    tally_sort(cells);
-    RESULT_ARRAY(result, result->matrix, ENTRY_COUNT(cells, traffic));
-    FOR_ENTRIES (traffic, cell, cells)
-        result->matrix[result->matrix_count++] =
-            (struct traffic){cell->from, cell->to, cell->transfers, cell->bytes};
-    tally_free(cells);
+    VECTOR_SORT(&cells, from, 2);
+    struct traffic *sum = NULL;
+    FOR_EACH (cell, cells.at, cells.count) {
+        if (sum && sum->from == cell->from && sum->to == cell->to) {
+            sum->transfers += cell->transfers;
+            sum->bytes += cell->bytes;
+        } else {
+            *(sum = &cells.at[result->matrix_count++]) = *cell;
+        }
+    }
+    result->matrix = result_take(result, &cells.raw);
 }
 
 static void list_files(const struct trace *trace, const struct tally *facts, struct result *result)
@@ -43,8 +33,8 @@ static void list_files(const struct trace *trace, const struct tally *facts, str
     FOR_ENTRIES (volume, entry, facts) {
         if (entry->operation != OP_READ && entry->operation != OP_WRITE)
             continue;
-        struct file_io *file = &files[entry->peer];
-        uint32_t *seen = map_at(&users, key_of(entry->peer, entry->rank, 0));
+        struct file_io *file = &files[entry->file];
+        uint32_t *seen = map_at(&users, key_of(entry->file, entry->rank, 0));
         file->ranks += *seen == NONE;
         *seen = 0;
         bool reads = entry->operation == OP_READ;
@@ -61,27 +51,19 @@ static void list_files(const struct trace *trace, const struct tally *facts, str
     }
 }
 
-void summarize_traffic(const struct trace *trace, const struct tally *facts, struct result *result)
+void summarize_traffic(const struct trace *trace, const struct tally *facts, link_vector *links,
+                       struct result *result)
 {
-    struct tally cells = {0};
-    RESULT_ARRAY(result, result->links, ENTRY_COUNT(facts, volume));
     FOR_ENTRIES (volume, entry, facts) {
         if (entry->operation == OP_SEND) {
             result->ranks[entry->rank].sent_bytes += entry->bytes;
             result->messages.sizes[entry->size_class] += entry->count;
-            add_link(result, LINK_SEND, entry);
-            add_cell(&cells, entry->rank, entry->peer, entry);
         } else if (entry->operation == OP_RECEIVE) {
             result->ranks[entry->rank].received_bytes += entry->bytes;
-            add_link(result, LINK_RECEIVE, entry);
-        } else if (entry->operation == OP_PUT) {
-            add_link(result, LINK_PUT, entry);
-            add_cell(&cells, entry->rank, entry->peer, entry);
-        } else if (entry->operation == OP_GET) {
-            add_link(result, LINK_GET, entry);
-            add_cell(&cells, entry->peer, entry->rank, entry);
         }
     }
-    list_matrix(&cells, result);
+    list_matrix(links, result);
+    result->link_count = FIRST_WHERE(i, 0, links->count, links->at[i].site == NONE);
+    result->links = result_take(result, &links->raw);
     list_files(trace, facts, result);
 }

@@ -19,11 +19,10 @@ static bool starts_pair_of_sites(const struct wait_entry *entry)
            entry->late_site != entry[-1].late_site;
 }
 
-static int compare_site_waits(const void *left, const void *right)
+static struct precedence precedence_of_wait(const void *item)
 {
-    const struct site_wait *a = left, *b = right;
-    return longer_first(a->time_s, b->time_s, pair_of(a->site, a->late_site) * WAIT_KINDS + a->kind,
-                        pair_of(b->site, b->late_site) * WAIT_KINDS + b->kind);
+    const struct site_wait *wait = item;
+    return (struct precedence){wait->time_s, pair_of(wait->site, wait->late_site), wait->kind};
 }
 
 static void list_site_waits(const struct trace *trace, const struct tally *tally,
@@ -57,7 +56,7 @@ static void list_site_waits(const struct trace *trace, const struct tally *tally
         keep_worst(trace, entry, &wait->worst);
     }
     free(counted_in);
-    qsort(figures->site_waits, count, sizeof *figures->site_waits, compare_site_waits);
+    SORT_LONGEST_FIRST(figures->site_waits, count, precedence_of_wait);
 }
 
 struct pair_wait {

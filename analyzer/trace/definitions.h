@@ -182,21 +182,20 @@ struct definitions {
     id_vector windows; /* their comms */
     name_vector files;
 
-    id_vector low_references[REFERENCE_KINDS]; /* index + 1, for the usual small ids */
+    id_vector low_references[REFERENCE_KINDS]; /* index + 1, for the usual dense ids */
+    size_t reference_counts[REFERENCE_KINDS];
     struct map references;
     void *texts; /* a tsearch tree that owns the strings: equal ones are one pointer */
 };
 
 void definitions_free(struct definitions *definitions);
 
-enum { LOW_REFERENCES = 1 << 16 };
-
 /* NONE for what is undefined, or of no concern to MPI. */
 static inline uint32_t definitions_index(const struct definitions *definitions, enum reference kind,
                                          uint64_t id)
 {
     const id_vector *low = &definitions->low_references[kind];
-    if (id < low->count)
+    if (id < low->count && low->at[id])
         return low->at[id] - 1;
     return map_index(&definitions->references, key_of(kind, id, 0));
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "analyzer/base/memory.h"
+#include "analyzer/base/order.h"
+#include "otf2out/common/map.h"
 
 enum { LINE_BYTES = 96, MOST_FRAMES = 64 };
 
@@ -52,14 +54,47 @@ static int by_text_and_time(const void *left, const void *right)
     return by_text(a, b) ?: COMPARE(b->time_s, a->time_s) ?: COMPARE(a->site, b->site);
 }
 
+/* Equal for sites that read alike, and quicker to make than their text. */
+static uint64_t hash_of_look(const struct site *site)
+{
+    enum { NEVER_SHORTENED_BYTES = 32 };
+    if (site->file && site->line) {
+        const char *name = basename(site->file);
+        return hash_text(hash_number(site->routine, site->line), name,
+                         strnlen(name, NEVER_SHORTENED_BYTES));
+    }
+    struct words text = site_text(site);
+    return hash_text(site->routine, text.text, strlen(text.text));
+}
+
+/* The sites that may read like another. Free them, and their texts. */
+static struct lookalike *list_suspects(struct result *result, size_t *count)
+{
+    struct look {
+        uint32_t hash, site;
+    };
+    VECTOR(struct look) looks = {0};
+    for (uint32_t i = 0; i < result->site_count; i++)
+        *VECTOR_PUSH(&looks) = (struct look){(uint32_t)hash_of_look(&result->sites[i]), i};
+    VECTOR_SORT(&looks, hash, 1);
+    struct lookalike *all = allocate(looks.count, sizeof *all);
+    for (size_t i = 0; i < looks.count; i++) {
+        struct look look = looks.at[i];
+        if ((i && looks.at[i - 1].hash == look.hash) ||
+            (i + 1 < looks.count && looks.at[i + 1].hash == look.hash))
+            all[(*count)++] =
+                (struct lookalike){&result->sites[look.site],
+                                   format_text("%s", site_text(&result->sites[look.site]).text),
+                                   result->measured.sites[look.site].time_s};
+    }
+    VECTOR_FREE(&looks);
+    return all;
+}
+
 void number_lookalikes(struct result *result)
 {
-    size_t count = result->site_count;
-    struct lookalike *all = allocate(count, sizeof *all);
-    for (size_t i = 0; i < count; i++)
-        all[i] = (struct lookalike){&result->sites[i],
-                                    format_text("%s", site_text(&result->sites[i]).text),
-                                    result->measured.sites[i].time_s};
+    size_t count = 0;
+    struct lookalike *all = list_suspects(result, &count);
     /* In this order a site's most similar one is next to it. */
     qsort(all, count, sizeof *all, by_text_and_stack);
     for (size_t i = 1; i < count; i++) {

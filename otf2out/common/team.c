@@ -25,6 +25,7 @@ static struct {
     const struct team_mpi *mpi; /* null unless it has started */
     struct peers peers;
     int on_node;
+    int whole_size; /* while the leader has parted from the others */
 } team = {.peers.size = 1, .on_node = 1};
 
 static bool share_is(bool wanted)
@@ -149,6 +150,17 @@ void team_leave(void)
     team.mpi = NULL;
 }
 
+void team_part(void)
+{
+    team.whole_size = team.peers.size;
+    team.peers.size = 1;
+}
+
+void team_rejoin(void)
+{
+    team.peers.size = team.whole_size;
+}
+
 const struct peers *team_peers(void)
 {
     return team.peers.size > 1 ? &team.peers : NULL;
@@ -166,7 +178,7 @@ uint32_t team_self(void)
 
 unsigned team_size_on_node(void)
 {
-    return (unsigned)team.on_node;
+    return team.peers.size > 1 ? (unsigned)team.on_node : 1;
 }
 
 void team_sum(uint64_t *values, size_t count)

@@ -17,6 +17,10 @@ enum { LEADER = 0 };
 void team_join(int *argc, char ***argv);
 void team_leave(void);
 
+/* In between, the leader is a team of one. The others must wait for it in a reduction. */
+void team_part(void);
+void team_rejoin(void);
+
 /* Null for a team of one. */
 const struct peers *team_peers(void);
 uint32_t team_size(void);

@@ -71,6 +71,7 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
         table->cells = more;
     }
     struct cell *row = &table->cells[table->row_count++ * columns];
+    memset(row, 0, columns * sizeof *row);
     size_t given = 0;
     for (size_t column = 0; column < columns; column++)
         if (!table->columns[column].field && given++ < count)
@@ -114,12 +115,24 @@ static size_t column_sorted_by(const struct table *table, enum sort_key key)
     return SIZE_MAX;
 }
 
-void table_arrange(const struct document *document, struct table *table, enum sort_key usual_sort,
-                   size_t usual_rows)
+static struct sorting sorting_of(const struct document *document, const struct table *table,
+                                 enum sort_key usual_sort)
 {
     struct sorting by = {document, table, column_sorted_by(table, document->view->sort)};
     if (by.column == SIZE_MAX)
         by.column = column_sorted_by(table, usual_sort);
+    return by;
+}
+
+static bool keeps_extremes(const struct view *view)
+{
+    return view->audience == FOR_BROWSER && !view->top;
+}
+
+void table_arrange(const struct document *document, struct table *table, enum sort_key usual_sort,
+                   size_t usual_rows)
+{
+    struct sorting by = sorting_of(document, table, usual_sort);
     size_t *order = allocate(table->row_count, sizeof *order);
     for (size_t row = 0; row < table->row_count; row++)
         order[row] = row;
@@ -128,19 +141,37 @@ void table_arrange(const struct document *document, struct table *table, enum so
 
     size_t most = document->view->top ? document->view->top : usual_rows;
     size_t kept = most < table->row_count ? most : table->row_count;
-    if (document->view->audience == FOR_BROWSER && !document->view->top &&
-        kept < table->row_count) {
+    if (keeps_extremes(document->view) && kept < table->row_count) {
         table->unbroken_rows = kept;
         kept = keep_extreme_rows(table, order, kept);
     }
     size_t row_size = table->column_count * sizeof(struct cell);
-    struct cell *cells = result_alloc(table->memory, kept, row_size);
+    struct cell *cells = allocate(kept, row_size);
     for (size_t row = 0; row < kept; row++)
         memcpy(&cells[row * table->column_count], cell_at(table, order[row], 0), row_size);
     free(order);
-    table->cells = cells;
-    table->rows_left_out = table->row_count - kept;
-    table->row_count = table->row_capacity = kept;
+    if (kept)
+        memcpy(table->cells, cells, kept * row_size);
+    free(cells);
+    table->rows_left_out += table->row_count - kept;
+    table->row_count = table->sorted_rows = kept;
+}
+
+void table_thin(const struct document *document, struct table *table, enum sort_key usual_sort,
+                size_t usual_rows)
+{
+    enum { FEW_ROWS = 1024 };
+    if (table->row_count <= (document->view->top ?: usual_rows))
+        return;
+    size_t newest = table->row_count - 1, worst = table->sorted_rows - 1;
+    struct sorting by = sorting_of(document, table, usual_sort);
+    if (table->sorted_rows && !keeps_extremes(document->view) &&
+        (by.column == SIZE_MAX || compare_rows(&newest, &worst, &by) > 0)) {
+        table->row_count--;
+        table->rows_left_out++;
+    } else if (table->row_count > 4 * table->sorted_rows + FEW_ROWS) {
+        table_arrange(document, table, usual_sort, usual_rows);
+    }
 }
 
 size_t column_with_key(const struct table *table, const char *key)

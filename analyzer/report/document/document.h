@@ -57,6 +57,7 @@ struct table {
     size_t row_count;
     size_t row_capacity;
     size_t rows_left_out;
+    size_t sorted_rows;    /* the first so many are what table_thin has kept */
     size_t unbroken_rows;  /* if the extreme rows follow the first so many; else 0 */
     struct result *memory; /* the document's, which can spill: pairs of ranks make long tables */
 };
@@ -174,6 +175,10 @@ void name_last_row(struct table *table, const char *whole);
  * A page, which can be sorted anew, then also keeps the extreme rows. */
 void table_arrange(const struct document *document, struct table *table, enum sort_key usual_sort,
                    size_t usual_rows);
+/* For a table that may get millions of rows: call it after each, with the arguments that
+ * table_arrange will have. It drops rows that cannot be among those kept. */
+void table_thin(const struct document *document, struct table *table, enum sort_key usual_sort,
+                size_t usual_rows);
 
 static inline const struct cell *cell_at(const struct table *table, size_t row, size_t column)
 {

@@ -125,6 +125,7 @@ void add_call_sites(const struct page *page)
         FILL_ROW(page, table, volume, &site->volume);
         FILL_ROW(page, table, site_time, time);
         FILL_ROW(page, table, shares, &shares);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
     explain_missing_lines(page);

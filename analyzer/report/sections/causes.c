@@ -36,6 +36,7 @@ void add_causes(const struct page *page)
             TEXT(cause->previous_site == NONE ? NULL : "and after"), blamed_cell(page, cause)};
         table_add_row(table, cells, COUNT_OF(cells) - !is_sampled);
         FILL_ROW(page, table, cause, cause);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
     if (!table->row_count)
@@ -54,6 +55,7 @@ static void add_path_by_site(const struct page *page, const struct critical_path
     FOR_EACH (part, path->parts, path->part_count) {
         ADD_ROW(table, NUMBER(ratio(part->before_s + part->in_call_s, path->length_s)));
         FILL_ROW(page, table, path_part, part);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyzer/base/index.h"
 #include "analyzer/base/memory.h"
 #include "analyzer/report/sections/sections.h"
 
@@ -64,9 +65,12 @@ void add_comm_legend_for(const struct page *page, const struct table *table)
             continue;
         bool *named = allocate(result->comm_count, sizeof *named);
         /* A cell holds the result's own string, which tells two of one name apart. */
+        struct map shown = {0};
         for (size_t row = 0; row < table->row_count; row++)
-            for (size_t i = 0; i < result->comm_count; i++)
-                named[i] |= cell_at(table, row, column)->text == result->comms[i].name;
+            *map_at(&shown, key_of((uintptr_t)cell_at(table, row, column)->text, 0, 0)) = 0;
+        for (size_t i = 0; i < result->comm_count; i++)
+            named[i] = map_index(&shown, key_of((uintptr_t)result->comms[i].name, 0, 0)) != NONE;
+        map_free(&shown);
         add_comm_legend(page, named);
     }
 }

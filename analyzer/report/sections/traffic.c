@@ -54,6 +54,7 @@ void add_matrix(const struct page *page)
     FOR_EACH (pair, page->result->matrix, page->result->matrix_count) {
         ADD_ROW(table, NUMBER(ratio((double)pair->bytes, (double)pair->transfers)));
         FILL_ROW(page, table, traffic, pair);
+        table_thin(page->document, table, SORT_BYTES, page->rows);
     }
     table_arrange(page->document, table, SORT_BYTES, page->rows);
 }

@@ -89,6 +89,7 @@ void add_wait_sites(const struct page *page)
     FOR_EACH (wait, page->figures->site_waits, page->figures->site_wait_count) {
         ADD_ROW(table, late_ranks(page, wait), share_of_run(page, wait->time_s));
         FILL_ROW(page, table, site_wait, wait);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
 }
@@ -107,6 +108,7 @@ void add_wait_ranks(const struct page *page)
     FOR_EACH (wait, page->figures->rank_waits, page->figures->rank_wait_count) {
         ADD_ROW(table, share_of_run(page, wait->time_s));
         FILL_ROW(page, table, rank_wait, wait);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
 }
@@ -131,6 +133,7 @@ void add_collectives(const struct page *page)
     FOR_EACH (row, page->figures->collectives, page->figures->collective_count) {
         ADD_ROW(table, rank_with_share(page, row->late_rank, ratio(row->late_rank_s, row->wait_s)));
         FILL_ROW(page, table, collective, row);
+        table_thin(page->document, table, SORT_TIME, page->rows);
     }
     table_arrange(page->document, table, SORT_TIME, page->rows);
 }
