@@ -11,8 +11,9 @@ import pytest
 
 from analyzer import test_correction, test_hangs, test_waits
 from analyzer.figures import routine
+from analyzer.sampled import SampledTrace, sample
 from analyzer.simulation import Simulation
-from analyzer.traces import LARGE, Trace, collective, irecv, isend, received, send, sent
+from analyzer.traces import LARGE, Trace, collective, irecv, isend, receive, received, send, sent
 from support.programs import Programs
 
 pytestmark = pytest.mark.lengthy
@@ -59,6 +60,42 @@ def test_the_leader_is_shown_every_processs_timeline(analyze, build):
     alone, spread = (build.mpirun(processes, lister, folder).stdout
                      for processes in (1, 2))
     assert len(alone.splitlines()) == 4 * (2000 * 8 + 2 + 2) and alone == spread
+
+
+@pytest.mark.mpi
+def test_rounds_do_not_grow_with_the_messages_of_a_pipeline(analyze, build):
+    if build.settings["sanitizer"]:
+        pytest.skip("a sanitizer's runtime must come before the mock")
+    counter = Programs(build).shim("preload/rounds.c")
+    rounds = []
+    for steps in 10000, 40000:
+        path = analyze.generate("pipeline", 4, steps)
+        result = build.mpirun(2, "env", f"LD_PRELOAD={counter}", "MPITRACE_SHARE=on", build.stats,
+                              "--format", "json", path)
+        assert json.loads(result.stdout) == analyze(path)
+        rounds.append(result.stderr.count("round") // 2)
+    assert 0 < rounds[0] == rounds[1] < 10
+
+
+@pytest.mark.mpi
+def test_the_leader_takes_over_all_that_the_others_have_read(analyze, build):
+    """Each rank has calls, costs, a pause, samples and regions, and one process has no rank."""
+    trace = SampledTrace(2, cost=(0.3, 0.1))
+    for thread in trace.threads:
+        thread.enter(1, "solve", cost=0.5)
+        sample(thread, 500, f"main > solve:{3 + thread.rank}")
+        thread.leave(900 + 50 * thread.rank, "solve")
+        thread.pause(960, 970 + thread.rank)
+    for time in range(1000, 90000, 10):
+        trace[1].call("MPI_Send", time + 2, time + 3, send(0), line=1, cost=time % 3 / 10)
+        trace[0].call("MPI_Recv", time, time + 5, receive(1), line=2)
+    path, change = analyze.write(trace), ["--what-if", "faster:solve=2"]
+    result = build.mpirun(3, build.stats, "--format", "json", *change, path)
+    assert (result.returncode, result.stderr) == (0, "")
+    report = json.loads(result.stdout)
+    assert report["what_if"]["gain_s"] > 0 and report == analyze(path, *change)
+    result = build.mpirun(2, build.stats, "--what-if", "faster:nothing=2", path)
+    assert result.returncode == 2 and result.stderr.count("faster:nothing=2") == 1
 
 
 @pytest.mark.mpi
@@ -114,6 +151,50 @@ def test_pairs_beyond_the_limit_are_summed_and_announced(analyze):
             key: sum(pair[key] for pair in rest) for key in ("time_s", "count")}})
 
 
+@pytest.mark.parametrize("pattern", ["transpose", "shifts"])
+def test_all_to_all_has_one_link_for_each_pair_and_way(analyze, pattern):
+    """Each pair comes twice, and some are forgotten in between."""
+    ranks = 100
+    report = analyze(analyze.generate(pattern, ranks, 2), "--threads", 3, "--wait-pairs", 1)
+    pairs = [(one, other) for one in range(ranks) for other in range(ranks) if one != other]
+    assert [(cell["from"], cell["to"], cell["transfers"], cell["bytes"])
+            for cell in report["matrix"]] == [(*pair, 2, 16) for pair in pairs]
+    for kind in "send", "receive":
+        assert [(link["rank"], link["peer"], link["transfers"]) for link in report["links"]
+                if link["kind"] == kind] == [(*pair, 2) for pair in pairs]
+
+
+@pytest.mark.parametrize("order", [[], ["--sort", "name"]])
+def test_a_long_table_begins_alike_however_many_rows_are_kept(analyze, build, order):
+    path = analyze.generate("sites", 2, 1500)
+
+    def rows(top):
+        return subprocess.run([build.stats, "--format", "csv", "--report", "call-sites", "--top",
+                               top, *order, path], check=True, capture_output=True,
+                              text=True).stdout.splitlines()
+
+    whole = rows("all")
+    assert len(whole) == 1 + 3000 + 2 and rows("700") == whole[:1 + 700]
+
+
+def instructions_of(build, folder, *arguments, within=()):
+    if build.settings["sanitizer"]:
+        pytest.skip("valgrind cannot run a sanitized program")
+    if not shutil.which("valgrind"):
+        pytest.skip("valgrind is not installed")
+    result = subprocess.run(
+        ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/counts",
+         *(f"--toggle-collect={function}" for function in within), build.stats, "--threads=1",
+         *arguments], check=True, capture_output=True, text=True)
+    return int(re.search(r"Collected : (\d+)", result.stderr)[1])
+
+
+def test_advice_for_many_call_sites_takes_linear_work(analyze, build, tmp_path):
+    paths = [analyze.generate("sites", 2, steps) for steps in (200, 800)]
+    few, many = (instructions_of(build, tmp_path, path, within=["predict_gains"]) for path in paths)
+    assert few < many < 5 * few
+
+
 def paused_waitall(count):
     """One call completes that many messages, and each rank pauses as often during it."""
     trace = Trace(2)
@@ -142,19 +223,9 @@ def paused_broadcast(count):
 
 @pytest.mark.parametrize("make", [paused_waitall, paused_broadcast])
 def test_work_does_not_grow_as_partners_times_pauses(analyze, build, tmp_path, make):
-    if build.settings["sanitizer"]:
-        pytest.skip("valgrind cannot run a sanitized program")
-    if not shutil.which("valgrind"):
-        pytest.skip("valgrind is not installed")
-
-    def instructions(path):
-        result = subprocess.run(
-            ["valgrind", "--tool=callgrind", f"--callgrind-out-file={tmp_path}/counts",
-             "--toggle-collect=match_operations", "--toggle-collect=replay_corrected",
-             build.stats, "--threads=1", path], check=True, capture_output=True, text=True)
-        return int(re.search(r"Collected : (\d+)", result.stderr)[1])
-
-    few, many = (instructions(analyze.write(make(count))) for count in (250, 1000))
+    few, many = (instructions_of(build, tmp_path, analyze.write(make(count)),
+                                 within=["match_operations", "replay_corrected"])
+                 for count in (250, 1000))
     assert many < 5 * few
 
 
