@@ -1,4 +1,5 @@
-"""How much the tracer slows LAMMPS and hpcc. Noise hides it, so it is worked out from the trace."""
+"""How much the tracer slows LAMMPS and hpcc. Noise hides that in a whole run, so it is worked out
+from the trace, and measured only where hpcc polls."""
 from __future__ import annotations
 
 import re
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from call_cost import added_ns
-from harness import Bench, Figures, print_table, verdict
+from harness import Bench, Figures, differences, median, print_table, spread, verdict
 
 
 @dataclass
@@ -41,6 +42,24 @@ def cost_ns(bench: Bench, kernel: str, iterations: int) -> Figures:
                                       for name, preload in preloads.items()}))
 
 
+def random_access(bench: Bench, application: Application, preload: list[Path]) -> Figures:
+    bench.run(application.command, preload, inputs=application.inputs)
+    output = (bench.work / "hpccoutf.txt").read_text()
+    first, second = map(float, re.findall(r"(?m)^MPIRandomAccess_(?:LCG_)?time=(.*)", output))
+    return {"ms": 1e3 * (first + second)}
+
+
+def measure_polling(bench: Bench, application: Application, wall_s: float) -> None:
+    results = bench.interleave({"untraced": partial(random_access, bench, application, []),
+                                "trace": partial(random_access, bench, application,
+                                                 [bench.library])})
+    untraced, traced = results["untraced"]["ms"], results["trace"]["ms"]
+    print_table("hpcc's own times for its RandomAccess tests, which make nearly all its calls", [
+        ["untraced, ms", "traced", "added, % of the whole run"],
+        [spread(untraced), spread(traced),
+         verdict(0.1 * median(differences(traced, untraced)) / wall_s, 3)]])
+
+
 def run(bench: Bench) -> None:
     poll_ns, other_ns = cost_ns(bench, "poll", 10000000), cost_ns(bench, "halo", 1000000)
     rows = [["application", "calls per rank", "empty polls", "corrected run, s",
@@ -62,6 +81,8 @@ def run(bench: Bench) -> None:
         rows.append([name, f"{calls:.0f}", f"{polls:.0f}", f"{wall_s:.2f}",
                      verdict(sum(bench.journal_bytes()) / ranks / calls, 16), f"{floor:.2g}",
                      verdict(trace, 3 if name == "hpcc" else 1), f"{own:.2g}"])
+        if name == "hpcc":
+            measure_polling(bench, application, wall_s)
     print_table(f"Applications: calls x cost / run time, at {poll_ns['trace']:.1f} ns per empty "
                 f"poll (floor {poll_ns['floor']:.0f}) and {other_ns['trace']:.0f} per other call",
                 rows)

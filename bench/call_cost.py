@@ -76,10 +76,12 @@ def run_python(bench: Bench) -> None:
     for series in results.values():
         series["ns_per_call"] = [1e9 * run_s / (2 * iterations) for run_s in series["run_s"]]
     added = added_ns(results)
-    print_table("A call from Python, with its line", [
-        ["untraced, ns", "the floor adds", "a trace adds", "trace / floor"],
+    # mpi4py may ask MPI about the datatype first, which is a traced call of its own.
+    calls = sum(row["calls"] for row in bench.stats()["routines"]) / (2 * 2 * iterations)
+    print_table("A send or receive from Python, with its line", [
+        ["untraced, ns", "the floor adds", "a trace adds", "MPI calls in it", "added to each"],
         [spread(results["untraced"]["ns_per_call"]), f"{added['floor']:.0f}",
-         verdict(added["trace"], 200), f"{ratio(added['trace'], added['floor']):.2g}"]])
+         verdict(added["trace"], 200), f"{calls:.2g}", f"{added['trace'] / calls:.0f}"]])
 
 
 def flusher_pauses_us(bench: Bench) -> list[float]:

@@ -57,6 +57,7 @@ back_end_sources = $(loader_sources) \
     pmpi/openmp/program.c \
     pmpi/record/callers.c \
     pmpi/record/early.c \
+    pmpi/record/patterns.c \
     pmpi/record/pool.c \
     pmpi/record/selection.c \
     pmpi/record/skipped.c \
@@ -124,6 +125,7 @@ hot_sources = \
     pmpi/intercept/collective.c \
     pmpi/intercept/completion.c \
     pmpi/intercept/p2p.c \
+    pmpi/intercept/shortcuts.c \
     pmpi/record/call.c \
     pmpi/record/cost.c \
     pmpi/record/pace.c \

@@ -49,6 +49,11 @@ struct location {
 
     uint64_t cost_before_ticks, cost_inside_ticks; /* for the next call or phase */
 
+    struct pattern {
+        uint64_t site_plus_1; /* 0 until the block defines it */
+        byte_vector details;
+    } patterns[JOURNAL_PATTERNS];
+
     uint64_t request;    /* the last one in the block */
     uint64_t operations; /* RMA and I/O operations without a request */
     bool marked_lost;

@@ -265,6 +265,8 @@ static void convert_item(struct location *location, uint64_t kind, uint64_t *fie
     if (kind == ITEM_SYNC) {
         location->clock_ticks = ticks_after(0, fields[0]);
         location->request = 0;
+        FOR_EACH (pattern, &location->patterns[0], JOURNAL_PATTERNS)
+            pattern->site_plus_1 = pattern->details.count = 0;
     } else if (kind == ITEM_PAUSE) {
         add_pause(location, fields);
     } else if (kind == ITEM_COST) {
@@ -304,11 +306,33 @@ static inline void take_item(struct location *location, uint64_t kind, struct cu
         items->broken = true;
 }
 
+/* False if anything but details follows its fields. */
+static bool keep_pattern(struct location *location, struct cursor *items)
+{
+    uint64_t number = cursor_number(items), site_id = cursor_number(items);
+    uint64_t details = cursor_number(items), fields[JOURNAL_MAX_FIELDS];
+    if (items->broken || number >= JOURNAL_PATTERNS || details > JOURNAL_PATTERN_DETAILS)
+        return false;
+    const uint8_t *start = items->at;
+    while (details-- > 0) {
+        uint64_t kind = cursor_number(items);
+        if (kind <= ITEM_SKIPPED || kind >= ITEM_PATTERN || !read_fields(items, kind, fields))
+            return false;
+    }
+    struct pattern *pattern = &location->patterns[number];
+    pattern->site_plus_1 = site_id + 1;
+    pattern->details.count = 0;
+    return allocated(location->failure,
+                     bytes_append(&pattern->details, start, (size_t)(items->at - start)));
+}
+
 /* Returns where the next item begins, or null if this one cannot be read. */
 static NOINLINE const uint8_t *take_rare_item(struct location *location, uint64_t kind,
                                               const uint8_t *at, const uint8_t *end)
 {
     struct cursor items = {at, end, false};
+    if (kind == ITEM_PATTERN)
+        return keep_pattern(location, &items) ? items.at : NULL;
     take_item(location, kind, &items);
     return items.broken ? NULL : items.at;
 }
@@ -317,16 +341,27 @@ static NOINLINE const uint8_t *take_rare_item(struct location *location, uint64_
 #define FREQUENT_ITEMS(X)                                                                          \
     X(SEND) X(RECV) X(ISEND) X(ISEND_DONE) X(IRECV) X(IRECV_DONE) X(COLLECTIVE)
 
-HOT bool location_convert(struct location *location, struct cursor items)
+HOT bool location_convert(struct location *location, struct cursor items, unsigned version)
 {
+    uint64_t first_site_kind =
+        ITEM_CALL + (version >= FIRST_VERSION_WITH_PATTERNS ? JOURNAL_PATTERNS : 0);
+    struct cursor rest = {0};     /* of the items, while a pattern's details are read */
     location->next_due_ticks = 0; /* the side sources may have grown */
-    while (cursor_left(&items) && !failed(location->failure)) {
+    while ((cursor_left(&items) || cursor_resume(&items, &rest)) && !failed(location->failure)) {
         uint64_t kind = cursor_number(&items);
         if (kind >= ITEM_CALL) {
             uint64_t gap_ticks = cursor_duration(&items), length_ticks = cursor_duration(&items);
             if (RARELY(items.broken))
                 return false;
-            convert_call(location, kind - ITEM_CALL, gap_ticks, length_ticks);
+            uint64_t site_id = kind - first_site_kind;
+            if (kind < first_site_kind) {
+                const struct pattern *pattern = &location->patterns[kind - ITEM_CALL];
+                site_id = pattern->site_plus_1 - 1;
+                rest = items;
+                items.at = pattern->details.at;
+                items.end = items.at ? items.at + pattern->details.count : NULL;
+            }
+            convert_call(location, site_id, gap_ticks, length_ticks);
             continue;
         }
         switch (kind) {
@@ -448,6 +483,8 @@ uint64_t location_close(struct location *location)
     VECTOR_FREE(&location->rma_targets);
     VECTOR_FREE(&location->own_pauses.pauses);
     VECTOR_FREE(&location->open);
+    FOR_EACH (pattern, &location->patterns[0], JOURNAL_PATTERNS)
+        VECTOR_FREE(&pattern->details);
     free(location);
     return events;
 }

@@ -37,7 +37,7 @@ struct location *location_open(const char *folder, uint32_t thread, struct defin
                                struct side_sources *sources);
 
 /* False if the items break off, so that the rest of their block cannot be read. */
-bool location_convert(struct location *location, struct cursor items);
+bool location_convert(struct location *location, struct cursor items, unsigned version);
 
 /* Items are missing here. */
 void location_note_gap(struct location *location);

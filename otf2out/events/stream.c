@@ -163,7 +163,7 @@ static void convert_chunk(struct stream *stream, struct thread_stream *thread,
     thread->block = header->block;
     thread->offset = header->offset + header->raw_bytes;
     thread->damages = note.damages;
-    if (!thread->in_gap && !location_convert(thread->location, chunk.payload))
+    if (!thread->in_gap && !location_convert(thread->location, chunk.payload, header->version))
         begin_gap(thread);
 }
 

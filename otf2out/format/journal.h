@@ -15,7 +15,7 @@
 /* Beside them, while journals lie on the nodes' own disks: the path of their folder. */
 #define ON_NODES_FILE "on-nodes"
 
-enum { JOURNAL_MAGIC = 0x4a54504d /* "MPTJ" */, JOURNAL_VERSION = 2 };
+enum { JOURNAL_MAGIC = 0x4a54504d /* "MPTJ" */, JOURNAL_VERSION = 3 };
 enum { JOURNAL_MAX_PAYLOAD_BYTES = 1 << 24, JOURNAL_MAX_NUMBER_BYTES = 10 };
 
 enum chunk_kind {
@@ -143,7 +143,7 @@ enum ending {
 };
 
 /* An item is a number that gives its kind, and a fixed count of numbers. From ITEM_CALL up, the
- * kind also gives a site.
+ * kind also gives a site or a pattern.
  *
  * "gap" is the ticks since the thread's clock, which moves to the item's end. "request" is the
  * signed difference from the last request id in the block, which starts at 0. "peer+1" and "tag+1"
@@ -154,7 +154,10 @@ enum ending {
  *
  * Version 2 added ITEM_COST and those after it. The first gives the tracer's time, beyond the
  * constant, for the item that follows it: before a call's entry or a phase's edge, and inside a
- * call. */
+ * call.
+ *
+ * Version 3 added ITEM_PATTERN. The details after it belong to no call yet. Up to the next
+ * ITEM_SYNC, a call may give the pattern's number in place of that site and those details. */
 #define JOURNAL_ITEMS(X)                                                                           \
     X(SYNC, 0, 1)         /* ticks: sets the thread's clock */                                     \
     X(OPEN, 1, 2)         /* site, gap: enters a call that has calls inside, or never ended */     \
@@ -212,14 +215,19 @@ enum ending {
     X(OMP_LEAVE, 52, 1)    /* gap: leaves the innermost construct, or joins a fork */              \
     X(COST, 53, 2)         /* ticks before, ticks inside: see below */                             \
     X(AUDIT, 54, 2)        /* usual calls, signed ticks that each cost beyond DEFINE_CALL_COST */  \
-    X(ANY_SOURCE, 55, 0)   /* a detail: it received, probed or posted with MPI_ANY_SOURCE */
+    X(ANY_SOURCE, 55, 0)   /* a detail: it received, probed or posted with MPI_ANY_SOURCE */       \
+    X(PATTERN, 56, 3)      /* number, site, how many details follow */
 
 enum item_kind {
 #define X(name, number, fields) ITEM_##name = (number),
     JOURNAL_ITEMS(X)
 #undef X
-        ITEM_CALL = 64 /* plus the site: gap, length */
+    /* gap, length. The kind is this plus a pattern's number, or plus JOURNAL_PATTERNS and the site.
+     * Before version 3 it was this plus the site. */
+    ITEM_CALL = 64
 };
+
+enum { JOURNAL_PATTERNS = 32, JOURNAL_PATTERN_DETAILS = 12, FIRST_VERSION_WITH_PATTERNS = 3 };
 
 enum { JOURNAL_MAX_FIELDS = 6 };
 

@@ -19,6 +19,14 @@ static inline size_t cursor_left(const struct cursor *cursor)
     return (size_t)(cursor->end - cursor->at);
 }
 
+/* Goes on with `rest`, which is then empty. False if it was already. */
+static inline bool cursor_resume(struct cursor *cursor, struct cursor *rest)
+{
+    *cursor = *rest;
+    rest->at = rest->end;
+    return cursor_left(cursor) > 0;
+}
+
 static inline uint64_t cursor_number(struct cursor *cursor)
 {
     if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))

@@ -13,6 +13,9 @@ HOT = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Sendrecv|Iprobe|Start(all)?"
 
 POLLS = re.compile(r"MPI_(Iprobe|Test(all|any|some)?)")
 
+# Those of them that make a single transfer.
+SHORTCUTS = re.compile(r"MPI_(I?[Ss]s?end|I?[Rr]ecv|Allreduce|Barrier|Bcast)")
+
 NEVER_NULL = {"request", "made", "flag", "index", "outcount", "message", "name", "path", "status"}
 
 # Fields that hold one form of an argument whose type differs between routines.
@@ -54,7 +57,7 @@ EXPORT {result} {name}({parameters})
     struct call call;
     if (!call_prepare(&call, ROUTINE_{name}, CALLER, false))
         return P{name}({plain});
-{before}    call_enter(&call);
+{declaration}{before}    call_enter(&call);
 """ + BODY
 
 # In the second copy the compiler knows what becomes of the call, and keeps it in registers.
@@ -64,7 +67,7 @@ static NOINLINE HOT {result} unusual_{name}({parameters_and_caller})
     struct call call;
     if (!call_prepare(&call, ROUTINE_{name}, caller, {light}))
         return P{name}({plain});
-{before}    call_enter(&call);
+{declaration}{before}    call_enter(&call);
 """ + BODY + """
 {usual_head}
 {{
@@ -72,26 +75,43 @@ static NOINLINE HOT {result} unusual_{name}({parameters_and_caller})
     char frame;
     if (RARELY(!({light})) || !call_begin_if_usual(&call, ROUTINE_{name}, {caller}, &frame))
         return unusual_{name}({plain_and_caller});
-{before}""" + BODY
+{declaration}{shortcut}{before}""" + BODY
 
-# A poll has a third copy, which reads no clock unless it finds something.
+# A poll has a third copy, which reads no clock unless it finds something. What it does then is kept
+# apart, or every poll would save the registers that this needs.
 POLL_WRAPPER = TIMED_COPIES + """
-static NOINLINE HOT {result} untimed_{name}({parameters}, struct poll *poll)
+static NOINLINE HOT {result} found_{name}({parameters}, struct thread *thread, {result} result)
 {{
     struct call call;
-    char frame;
     if (!({light}))
         __builtin_unreachable();
-    call_begin_untimed(&call, ROUTINE_{name}, poll, &frame);
-{before}""" + BODY.replace("    call_end(&call);", """\
-    if ({is_empty} && call_count_untimed(&call))
-        return result;
-    call_end_untimed(&call);""") + """
+    call_end_untimed(&call, ROUTINE_{name}, thread);
+{declaration}{before}{after}    call_finish(&call);
+    return result;
+}}
+
 EXPORT HOT {result} {name}({parameters})
 {{
     struct poll *poll = {light} ? call_untimed_poll(ROUTINE_{name}, CALLER) : NULL;
-    return RARELY(!poll) ? usual_{name}({plain}, CALLER) : untimed_{name}({plain}, poll);
+    if (RARELY(!poll))
+        return usual_{name}({plain}, CALLER);
+    struct call call;
+    char frame;
+    call_begin_untimed(&call, ROUTINE_{name}, poll, &frame);
+{declaration}{before}    {result} result = P{name}({passed});
+{amend}    if (RARELY(!{is_empty} || !call_count_untimed(&call)))
+        return found_{name}({plain}, call.thread, result);
+    return result;
 }}
+"""
+
+SHORTCUT = """\
+    struct signature signature = {hook}_signature(&arguments, {starts});
+    if (shortcut_take(&call, signature)) {{
+{fill_status}        int result = P{name}({passed});
+        shortcut_end(&call, signature, {status}, arguments.request, {outcome});
+        return result;
+    }}
 """
 
 
@@ -138,13 +158,28 @@ def outcome(fields: list[str]) -> str:
     return f"{checks} ? result : MPI_ERR_ARG" if checks else "result"
 
 
+def passed(fields: list[str]) -> str:
+    """A hook may put its own status in place of an ignored one."""
+    return ", ".join("arguments.status" if field == "status" else f"a{i}"
+                     for i, field in enumerate(fields))
+
+
+def shortcut(routine: Routine, fields: list[str]) -> str:
+    fill_status = "        arguments.status = status_to_fill(&call, arguments.status);\n"
+    return SHORTCUT.format(
+        name=routine.name, hook=routine.rule.hook, starts=str("request" in fields).lower(),
+        fill_status=fill_status if "status" in fields else "", passed=passed(fields),
+        status="arguments.status" if "status" in fields else "NULL", outcome=outcome(fields))
+
+
 def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
     fields = fields_of(routine)
-    before = amend = after = ""
+    declaration = before = amend = after = ""
     if routine.hooked:
         name, hook = routine.rule.hook, hooks[routine.rule.hook]
-        before = f"    struct {hook.arguments} arguments = {{{initialiser(routine, fields)}}};\n"
-        before += f"    {name}_before(&call, &arguments);\n" if hook.before else ""
+        values = initialiser(routine, fields)
+        declaration = f"    struct {hook.arguments} arguments = {{{values}}};\n"
+        before = f"    {name}_before(&call, &arguments);\n" if hook.before else ""
         amend = f"    result = {name}_amend(&arguments, result);\n" if hook.amend else ""
         after = f"    {name}_after(&call, &arguments, {outcome(fields)});\n" if hook.after else ""
         if hook.done:
@@ -164,11 +199,11 @@ def wrapper(routine: Routine, hooks: dict[str, Hook]) -> str:
         amend=amend, parameters=parameters, parameters_and_caller=parameters_and_caller,
         usual_head=(f"static NOINLINE HOT {result} usual_{routine.name}({parameters_and_caller})"
                     if polls else f"EXPORT HOT {result} {routine.name}({parameters})"),
+        declaration=declaration,
+        shortcut=shortcut(routine, fields) if SHORTCUTS.fullmatch(routine.name) else "",
         caller=caller, is_empty=f"{routine.rule.hook}_is_empty(&arguments, {outcome(fields)})",
         plain=", ".join(plain), plain_and_caller=", ".join([*plain, caller]),
-        # A hook may put its own status in place of an ignored one.
-        passed=", ".join("arguments.status" if field == "status" else f"a{i}"
-                         for i, field in enumerate(fields)))
+        passed=passed(fields))
 
 
 def list_entry(routine: Routine, names: set[str]) -> str:

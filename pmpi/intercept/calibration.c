@@ -185,6 +185,7 @@ void calibrate_call_cost(void)
         .outside_ticks = ticks_per_call(median[USUAL], median[USUAL_INSIDE]),
         .timed_ticks = ticks_per_call(median[TIMED_SHOWN], 0),
         .unseen_ticks = ticks_per_call(median[TIMED], median[TIMED_SHOWN]),
+        .charged_ticks = ticks_per_call(median[TIMED], median[USUAL] + 2 * median[POLL_INSIDE]),
         .fortran_ticks = ticks_per_call(median[FORTRAN], 0),
         .polls = {median[POLL], median[POLL_INSIDE], median[UNTIMED_POLL]}};
     DEFINE(DEFINE_CALL_COST, ps_per_call(median[USUAL]), ps_per_call(median[USUAL_INSIDE]), 1);

@@ -1,5 +1,6 @@
 #include "pmpi/intercept/collective.h"
 
+#include "pmpi/intercept/shortcuts.h"
 #include "pmpi/track/comms.h"
 
 /* Each rule below reads only the arguments that MPI reads on this rank. A rank's portion for itself
@@ -165,4 +166,16 @@ void collective_after(struct call *call, struct collective_arguments *a, int res
     if (a->persistent)
         transfer.lane = next_lane(a->comm);
     record_transfer(call, &transfer, a->request, a->persistent);
+    shortcut_offer(call, collective_signature(a, a->request), &transfer);
+}
+
+struct signature collective_signature(const struct collective_arguments *a, bool starts)
+{
+    return (struct signature){(uintptr_t)a->comm,
+                              (uintptr_t)a->receive.type,
+                              (int32_t)a->receive.count,
+                              root_of(a),
+                              0,
+                              TRANSFER_COLLECTIVE,
+                              starts};
 }

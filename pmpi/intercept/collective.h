@@ -30,4 +30,7 @@ struct collective_arguments {
 void collective_before(struct call *call, struct collective_arguments *arguments);
 void collective_after(struct call *call, struct collective_arguments *arguments, int result);
 
+/* For a routine with at most one count and one type. */
+struct signature collective_signature(const struct collective_arguments *arguments, bool starts);
+
 #endif

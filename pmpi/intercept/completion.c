@@ -116,11 +116,13 @@ void completion_before(struct call *call, struct completion_arguments *a)
             return;
         statuses = (MPI_Status *)(given + count + count % 2);
         a->count = copy_long_array(given, a->requests, a->count);
-    } else {
+    } else if (!call->returned) {
         copy_short_array(given, a->requests, count);
     }
     a->given = given;
-    a->newest = requests_newest();
+    a->newest = call->returned ? call->open->newest_request : requests_newest();
+    if (call->poll)
+        call->open->newest_request = a->newest;
     a->own_statuses = own_statuses;
     if (own_statuses)
         a->status = statuses;
@@ -223,8 +225,8 @@ static inline bool read_status(struct request *request, const MPI_Status *status
 }
 
 /* With a null status, the request has been freed before its end. */
-static void record_end(struct call *call, struct request *request, const MPI_Status *status,
-                       int error)
+static NOINLINE HOT void record_end(struct call *call, struct request *request,
+                                    const MPI_Status *status, int error)
 {
     if (!request->active)
         return;
@@ -237,6 +239,29 @@ static void record_end(struct call *call, struct request *request, const MPI_Sta
         transfer_finish(call, &request->transfer, request->id);
     else
         transfer_release(call, &request->transfer, request->id);
+}
+
+/* The same for a traced send or receive that went as planned. False for any other. */
+static inline bool record_plain_end(struct call *call, const struct request *request,
+                                    const MPI_Status *status)
+{
+    uint64_t id = request->id;
+    if (!id || !request->active || request->cancelling || request->as_posted)
+        return false;
+    if (request->transfer.kind == TRANSFER_SEND) {
+        transfer_finish(call, &(struct transfer){.kind = TRANSFER_SEND}, id);
+        return true;
+    }
+    if (request->transfer.kind != TRANSFER_RECEIVE || status->MPI_SOURCE < 0)
+        return false;
+    transfer_finish(call,
+                    &(struct transfer){.kind = TRANSFER_RECEIVE,
+                                       .object = request->transfer.object,
+                                       .peer = status->MPI_SOURCE,
+                                       .tag = status->MPI_TAG,
+                                       .received = status_bytes(status)},
+                    id);
+    return true;
 }
 
 static void complete(struct call *call, const struct completion_arguments *a, int index,
@@ -252,7 +277,11 @@ static void complete(struct call *call, const struct completion_arguments *a, in
     struct request *request = a->peeks ? request_of(&handle) : requests_take(&handle, freed);
     if (!request)
         return;
-    record_end(call, request, status, error);
+    if (RARELY(error != MPI_SUCCESS || !record_plain_end(call, request, status))) {
+        struct call copy = call_copy(call);
+        record_end(&copy, request, status, error);
+        call_take_over(call, &copy);
+    }
     if (a->peeks || (request->persistent && !freed))
         request->active = request->cancelling = false;
     else
@@ -291,12 +320,13 @@ void completion_after(struct call *call, struct completion_arguments *a, int res
 {
     if (completion_is_empty(a, result)) {
         note_empty_poll(call);
-        /* Once in a run of polls is enough. */
-        const struct thread *thread = call->thread;
-        if (a->given && call->keep == KEEP_EVENTS && !thread->polls.polling)
+        if (a->given && call->keep == KEEP_EVENTS &&
+            polls_begin_anew(&call->thread->polls, call->enter_ticks))
             note_awaited(call, a);
         return;
     }
+    if (a->polls)
+        note_successful_poll(call);
     if (!a->given)
         return;
     if (a->completes >= COMPLETES_SOME)

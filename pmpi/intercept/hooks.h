@@ -5,6 +5,7 @@
  * A before hook may only look up what we know: MPI has not yet checked the arguments. Where what
  * it hands to MPI changes the result, x_amend returns the one that the application would have had.
  * A poll's x_is_empty says whether it found nothing, and lets it go untimed: see call.h.
+ * x_signature lets a call that is like the last one go without the others: see shortcuts.h.
  */
 #ifndef MPITRACE_INTERCEPT_HOOKS_H
 #define MPITRACE_INTERCEPT_HOOKS_H
@@ -57,6 +58,27 @@ static inline bool took_place(int result)
     return error_class == MPI_SUCCESS || error_class == MPI_ERR_TRUNCATE;
 }
 
+/* `id` is what transfer_start returned. */
+static inline void keep_request(const struct call *call, const struct transfer *transfer,
+                                const MPI_Request *request, uint64_t serial, uint64_t id,
+                                bool persistent)
+{
+    struct request *made = requests_make(call->thread, transfer, serial);
+    if (!made)
+        return;
+    made->id = id;
+    made->address = request;
+    if (transfer->lane)
+        made->as_posted = true;
+    if (persistent) {
+        made->persistent = true;
+        made->active = false;
+        made->posted_peer = transfer->peer;
+        made->posted_tag = transfer->tag;
+    }
+    requests_add(HANDLE_REQUEST, (uintptr_t)*request, made);
+}
+
 /* Records the transfer as the arguments have it: done in this call if `request` is null, else
  * started, or set up for MPI_Start if `persistent`. */
 static inline void record_transfer(struct call *call, struct transfer *transfer,
@@ -66,18 +88,9 @@ static inline void record_transfer(struct call *call, struct transfer *transfer,
         transfer_done(call, transfer);
         return;
     }
-    struct request *made = requests_make(call->thread, transfer);
-    if (!made)
-        return;
-    made->address = request;
-    made->persistent = persistent;
-    made->active = !persistent;
-    made->as_posted = transfer->lane > 0;
-    made->posted_peer = transfer->peer;
-    made->posted_tag = transfer->tag;
-    if (!persistent)
-        made->id = transfer_start(call, &made->transfer, made->serial);
-    requests_add(HANDLE_REQUEST, (uintptr_t)*request, made);
+    uint64_t serial = requests_next_id();
+    uint64_t id = persistent ? 0 : transfer_start(call, transfer, serial);
+    keep_request(call, transfer, request, serial, id, persistent);
 }
 
 /* A poll may take long whenever MPI has much to move, also for a request that it was not given. */
@@ -87,6 +100,13 @@ static inline void note_empty_poll(struct call *call)
     call->empty_poll = true;
     if (requests_bytes() > MOST_BYTES)
         call->poll_key = 0;
+}
+
+static inline void note_successful_poll(const struct call *call)
+{
+    struct poll_run *run = &call->thread->polls;
+    if (call->poll_key && run->polling)
+        polls_note_success(run, call->site, call->enter_ticks, call->leave_ticks);
 }
 
 /* An array of counts, whose width differs between a routine and its large-count form. */

@@ -1,5 +1,7 @@
 #include "pmpi/intercept/p2p.h"
 
+#include "pmpi/intercept/shortcuts.h"
+
 static inline struct transfer message(enum transfer_kind kind, struct object comm, int peer,
                                       int tag)
 {
@@ -41,8 +43,8 @@ static inline void await(const struct call *call, unsigned index, enum transfer_
 /* Comes after the call's transfers, since what a filter hid must precede its details. */
 static inline void note_any_source(struct call *call, int posted_peer)
 {
-    if (RARELY(posted_peer == MPI_ANY_SOURCE))
-        CALL_DETAIL(call, ITEM_ANY_SOURCE);
+    if (RARELY(posted_peer == MPI_ANY_SOURCE) && call->keep == KEEP_EVENTS)
+        CALL_ADD_DETAIL(call, 0, ITEM_ANY_SOURCE);
 }
 
 void send_before(struct call *call, struct message_arguments *a)
@@ -61,6 +63,30 @@ void send_after(struct call *call, struct message_arguments *a, int result)
     struct object comm = a->peer == MPI_PROC_NULL ? a->on : accepted_comm(a->on, a->comm);
     struct transfer send = outgoing(call, comm, a->peer, a->tag, a->count, a->type);
     record_transfer(call, &send, a->request, a->persistent);
+    shortcut_offer(call, send_signature(a, a->request), &send);
+}
+
+struct signature send_signature(const struct message_arguments *a, bool starts)
+{
+    return (struct signature){(uintptr_t)a->comm,
+                              (uintptr_t)a->type,
+                              (int32_t)a->count,
+                              a->peer,
+                              a->tag,
+                              TRANSFER_SEND,
+                              starts};
+}
+
+/* Once a message is there, the room for it no longer matters. */
+struct signature receive_signature(const struct message_arguments *a, bool starts)
+{
+    return (struct signature){(uintptr_t)a->comm,
+                              starts ? (uintptr_t)a->type : 0,
+                              starts ? (int32_t)a->count : 0,
+                              a->peer,
+                              a->tag,
+                              TRANSFER_RECEIVE,
+                              starts};
 }
 
 void receive_before(struct call *call, struct message_arguments *a)
@@ -83,10 +109,13 @@ void receive_after(struct call *call, struct message_arguments *a, int result)
             posted.received =
                 datatype_most_bytes(call->thread, a->count, a->type, call->enter_ticks);
         record_transfer(call, &posted, a->request, a->persistent);
+        shortcut_offer(call, receive_signature(a, true), &posted);
     } else {
         struct transfer receive = arrived(comm, a->peer, a->status);
         transfer_done(call, &receive);
         note_any_source(call, a->peer);
+        if (a->tag != MPI_ANY_TAG)
+            shortcut_offer(call, receive_signature(a, false), &receive);
     }
 }
 
@@ -121,7 +150,7 @@ static void start_exchange(struct call *call, const struct exchange_arguments *a
         receive->received = a->replaces ? bytes_of(call, a->send_count, a->send_type)
                                         : bytes_of(call, a->count, a->type);
     uint64_t send_id = transfer_start(call, send, requests_next_id());
-    struct request *made = requests_make(call->thread, receive);
+    struct request *made = requests_make(call->thread, receive, requests_next_id());
     if (!made)
         return;
     made->address = a->request;
@@ -152,9 +181,11 @@ void exchange_after(struct call *call, struct exchange_arguments *a, int result)
 
 void probe_before(struct call *call, struct message_arguments *a)
 {
-    a->on = known_comm(call, a->comm);
     a->status = status_to_fill(call, a->status);
-    if (!call->poll)
+    if (call->poll)
+        return;
+    a->on = known_comm(call, a->comm);
+    if (!call->returned)
         await(call, 0, TRANSFER_RECEIVE, a->on, a->peer, a->tag);
 }
 
@@ -169,12 +200,15 @@ void probe_done(struct call *call, struct message_arguments *a)
         note_empty_poll(call);
         return;
     }
+    if (a->flag)
+        note_successful_poll(call);
     struct transfer found = arrived(accepted_comm(a->on, a->comm), a->peer, a->status);
     if (!found.kind)
         return;
     transfer_prepare(call, &found);
     /* A matched probe posts the receive: from here on no other can take this message. */
-    struct request *claim = a->message ? requests_make(call->thread, &found) : NULL;
+    struct request *claim =
+        a->message ? requests_make(call->thread, &found, requests_next_id()) : NULL;
     if (claim) {
         claim->id = transfer_start(call, &claim->transfer, claim->serial);
         requests_add(HANDLE_MESSAGE, (uintptr_t)*a->message, claim);

@@ -22,8 +22,10 @@ struct message_arguments {
 
 void send_before(struct call *call, struct message_arguments *arguments);
 void send_after(struct call *call, struct message_arguments *arguments, int result);
+struct signature send_signature(const struct message_arguments *arguments, bool starts);
 void receive_before(struct call *call, struct message_arguments *arguments);
 void receive_after(struct call *call, struct message_arguments *arguments, int result);
+struct signature receive_signature(const struct message_arguments *arguments, bool starts);
 
 void partitioned_done(struct call *call, struct message_arguments *arguments);
 

@@ -1,6 +1,7 @@
 #include "pmpi/record/call.h"
 
 #include "pmpi/record/skipped.h"
+#include "pmpi/sites/python.h"
 #include "pmpi/sites/stack.h"
 
 #include <errno.h>
@@ -75,13 +76,39 @@ static NOINLINE bool prepare_slowly(struct call *call, unsigned routine, const v
     return true;
 }
 
+/* Reading the clock twice more would cost as much as finding the line, so audits stand in for it.
+ */
+static NOINLINE bool prepare_from_python(struct call *call, struct thread *thread, unsigned routine,
+                                         const void *return_address)
+{
+    bool audited = --thread->cost.usual_calls_left < 0;
+    uint64_t now = audited ? now_ticks() : 0;
+    struct caller caller = {.keep = KEEP_EVENTS};
+    bool known = python_known_site(&thread->callers.python_steps, routine, &caller.site);
+    now = audited ? now : now_ticks();
+    if (RARELY(!known || now >= PEEK(thread->review_ticks)))
+        return prepare_slowly(call, routine, return_address, now);
+    push(call, thread, 0, routine, caller, now, call);
+    if (audited) {
+        call->timing = TIMING_AUDIT;
+        thread->cost.started_ticks = now;
+        thread->cost.audit.python_calls++;
+    } else {
+        thread->cost.owed_ticks += thread->cost.python_ticks + calibrated_cost.charged_ticks;
+    }
+    return true;
+}
+
 bool call_prepare(struct call *call, unsigned routine, const void *return_address, bool light)
 {
     struct thread *thread = this_thread;
     if (RARELY(!thread) && !(thread = thread_attach()))
         return false;
-    uint64_t now = now_ticks();
     const struct recent_caller *recent = callers_recent(&thread->callers, return_address);
+    if (light && recent->routine == (routine | FROM_PYTHON) &&
+        recent->return_address == return_address && thread->depth == 0)
+        return prepare_from_python(call, thread, routine, return_address);
+    uint64_t now = now_ticks();
     if (thread->depth > 0 || recent->return_address != return_address ||
         recent->routine != routine || RARELY(now >= PEEK(thread->review_ticks)))
         return prepare_slowly(call, routine, return_address, now);
@@ -151,12 +178,18 @@ bool call_count_untimed(struct call *call)
     return true;
 }
 
-void call_end_untimed(struct call *call)
+void call_end_untimed(struct call *call, unsigned routine, struct thread *thread)
 {
+    *call = (struct call){.thread = thread,
+                          .open = thread->calls,
+                          .site = thread->calls->site,
+                          .routine = (uint16_t)routine,
+                          .keep = KEEP_EVENTS,
+                          .returned = true};
     call_end(call);
-    call->enter_ticks = call->open->opened
-                            ? call->open->enter_ticks
-                            : polls_guess_entry(&call->thread->polls, call->leave_ticks);
+    call->enter_ticks =
+        call->open->opened ? call->open->enter_ticks
+                           : polls_guess_entry(&call->thread->polls, call->site, call->leave_ticks);
     SHARE(call->open->enter_ticks, call->enter_ticks);
 }
 
@@ -175,7 +208,8 @@ NOINLINE void call_settle(struct thread *thread, uint64_t next_ticks)
     struct open_call *outermost = thread->calls;
     if (thread->depth > 0 && outermost->pending) {
         if (outermost->enter_ticks == UNTIMED)
-            SHARE(outermost->enter_ticks, polls_guess_entry(&thread->polls, next_ticks));
+            SHARE(outermost->enter_ticks,
+                  polls_guess_entry(&thread->polls, outermost->site, next_ticks));
         next_ticks = outermost->enter_ticks;
     }
     polls_flush(&thread->polls, &thread->stream, next_ticks);
@@ -239,9 +273,83 @@ ALWAYS_INLINE void write_call(struct call *call)
 
 struct stream *call_details(struct call *call)
 {
-    if (!call->written)
-        write_call(call);
-    return &call->thread->stream;
+    struct stream *stream = &call->thread->stream;
+    if (call->written)
+        return stream;
+    write_call(call);
+    if (call->details)
+        pattern_write_out(call->pattern, stream, call->details, call->last_request);
+    return stream;
+}
+
+void call_add_detail(struct call *call, uint32_t peer, uint64_t *numbers, unsigned count)
+{
+    struct thread *thread = call->thread;
+    if (!call->details) {
+        call->pattern = pattern_for(thread->patterns, call->site, peer);
+        call->last_request = thread->stream.last_request;
+    }
+    bool has_request = detail_has_request(numbers);
+    uint64_t request = has_request ? numbers[1] : call->last_request;
+    if (has_request)
+        numbers[1] -= call->last_request;
+    if (RARELY(call->written || !pattern_has(call->pattern, call->details, numbers, count))) {
+        struct stream *stream = call_details(call);
+        pattern_learn(call->pattern, call->details, numbers, count);
+        if (has_request)
+            numbers[1] = stream_request(stream, request);
+        stream_numbers(stream, numbers, count);
+    }
+    call->details++;
+    call->last_request = request;
+}
+
+bool call_may_repeat(const struct call *call)
+{
+    const struct thread *thread = call->thread;
+    return !RARELY(thread->cost.owed_ticks) && !RARELY(call->open->opened) &&
+           !RARELY(thread->stream.cursor > thread->stream.limit);
+}
+
+static NOINLINE HOT void write_repeat_slowly(struct call call)
+{
+    struct thread *thread = call.thread;
+    struct stream *stream = &thread->stream;
+    if (!call.open->opened) {
+        polls_flush(&thread->polls, stream, call.enter_ticks);
+        cost_write(thread);
+        if (pattern_define(call.pattern, stream, call.site, call.details, call.last_request)) {
+            stream->last_request = call.last_request;
+            stream_repeat(stream, call.pattern->number, call.enter_ticks, call.leave_ticks);
+            return;
+        }
+    }
+    call_details(&call);
+}
+
+/* For a call whose details all agree with its pattern. */
+ALWAYS_INLINE void write_repeat(struct call *call)
+{
+    struct thread *thread = call->thread;
+    struct stream *stream = &thread->stream;
+    struct pattern *pattern = call->pattern;
+    if (RARELY(thread->polls.used || !call_may_repeat(call) ||
+               pattern->defined_as != pattern_key(call->site, call->details))) {
+        write_repeat_slowly(call_copy(call));
+        return;
+    }
+    stream->last_request = call->last_request;
+    stream_repeat(stream, pattern->number, call->enter_ticks, call->leave_ticks);
+}
+
+void call_take_over(struct call *call, const struct call *copy)
+{
+    call->bytes = copy->bytes;
+    call->pattern = copy->pattern;
+    call->last_request = copy->last_request;
+    call->details = copy->details;
+    call->written = copy->written;
+    call->transfers = copy->transfers;
 }
 
 static void finish_poll(struct call *call)
@@ -266,6 +374,9 @@ static void finish_poll(struct call *call)
 ALWAYS_INLINE void keep_call(struct call *call)
 {
     if (call->written) {
+        stream_publish(&call->thread->stream);
+    } else if (call->details) {
+        write_repeat(call);
         stream_publish(&call->thread->stream);
     } else if (call->keep == KEEP_EVENTS) {
         if (call->empty_poll || call->routine == ROUTINE_MPI_Wtime) {

@@ -11,7 +11,8 @@
  * from call_end to the end of call_finish, so a hook need not count its own time. See cost.h.
  *
  * A poll may begin with call_begin_untimed, which reads no clock. If it finds nothing,
- * call_count_untimed is all that follows. Otherwise call_end_untimed takes the place of call_end.
+ * call_count_untimed is all that follows. Otherwise call_end_untimed takes the place of call_end,
+ * and x_before runs again to fill in the arguments.
  */
 #ifndef MPITRACE_RECORD_CALL_H
 #define MPITRACE_RECORD_CALL_H
@@ -34,16 +35,20 @@ struct call {
     struct open_call *open;
     struct totals *totals; /* with KEEP_TOTALS */
     uint64_t enter_ticks, leave_ticks;
-    uint64_t bytes;      /* with KEEP_TOTALS */
-    uint64_t cost_ticks; /* what the stopwatch showed at call_enter */
-    uint64_t poll_key;   /* of a usual call, unless its hook wants the next polls timed */
-    struct poll *poll;   /* of an untimed one */
+    uint64_t bytes;          /* with KEEP_TOTALS */
+    uint64_t cost_ticks;     /* what the stopwatch showed at call_enter */
+    uint64_t poll_key;       /* of a usual call, unless its hook wants the next polls timed */
+    struct poll *poll;       /* of an untimed one */
+    struct pattern *pattern; /* once it has `details` that may repeat */
+    uint64_t last_request;   /* up to these */
+    uint32_t details;        /* they all agree with the pattern, unless it is `written` */
     uint32_t site;
     uint16_t routine;
     uint8_t depth;
     uint8_t keep;
     uint8_t timing;
-    bool written; /* the stream is ready for its details */
+    bool written;  /* the stream is ready for its details */
+    bool returned; /* an untimed poll has, and its before hook runs for the second time */
     bool empty_poll;
     bool transfers; /* it has `bytes` for a profile, or has added to the hidden counts */
 };
@@ -71,7 +76,8 @@ void call_begin_untimed(struct call *call, unsigned routine, struct poll *poll, 
 /* False, with nothing done, if a callback has put the poll in the stream. */
 bool call_count_untimed(struct call *call);
 
-void call_end_untimed(struct call *call);
+/* Fills in `call` anew. */
+void call_end_untimed(struct call *call, unsigned routine, struct thread *thread);
 
 /* Closes the calls from `depth` up, which a longjmp or an exception has left. */
 COLD void call_abandon_from(struct thread *thread, unsigned depth);
@@ -103,6 +109,43 @@ void call_finish(struct call *call);
         if ((call)->keep == KEEP_EVENTS)                                                           \
             STREAM_ITEM(call_details(call), __VA_ARGS__);                                          \
     } while (0)
+
+/* Adds a detail that a loop is likely to repeat: an item's kind and fields, with a request as its
+ * id. `peer` only helps to choose a pattern. With KEEP_EVENTS, or once the call is `written`. */
+void call_add_detail(struct call *call, uint32_t peer, uint64_t *numbers, unsigned count);
+
+#define CALL_ADD_DETAIL(call, peer, ...)                                                           \
+    call_add_detail(call, (uint32_t)(peer), (uint64_t[]){__VA_ARGS__},                             \
+                    sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+/* Whether the stream has room for a repeat, and nothing but polls must be written before it. */
+bool call_may_repeat(const struct call *call);
+
+/* For a rare path, so that the call itself can stay in registers. Only field by field does it. */
+ALWAYS_INLINE struct call call_copy(const struct call *call)
+{
+    return (struct call){.thread = call->thread,
+                         .open = call->open,
+                         .totals = call->totals,
+                         .enter_ticks = call->enter_ticks,
+                         .leave_ticks = call->leave_ticks,
+                         .bytes = call->bytes,
+                         .cost_ticks = call->cost_ticks,
+                         .pattern = call->pattern,
+                         .last_request = call->last_request,
+                         .details = call->details,
+                         .site = call->site,
+                         .routine = call->routine,
+                         .depth = call->depth,
+                         .keep = call->keep,
+                         .timing = call->timing,
+                         .written = call->written,
+                         .empty_poll = call->empty_poll,
+                         .transfers = call->transfers};
+}
+
+/* Takes what a hook has added to such a copy. */
+void call_take_over(struct call *call, const struct call *copy);
 
 /* For the call that started the recorder: has it recorded like those that follow. */
 void call_adopt(struct call *call);

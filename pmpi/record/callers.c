@@ -207,6 +207,10 @@ struct caller callers_resolve(struct thread *thread, struct stack_start start)
     /* A hidden call needs no site, and filters should make a run cheaper. */
     if (thread->keep != KEEP_EARLY && selection_hides_routine(routine, thread->hiding))
         return (struct caller){.site = UINT32_MAX, .keep = KEEP_COUNTS};
+    if (caller.role == MODULE_MPI4PY && thread->keep == KEEP_EVENTS &&
+        thread->kernel_id == process.id)
+        *callers_recent(&thread->callers, start.return_address) = (struct recent_caller){
+            start.return_address, routine | FROM_PYTHON, ROUTINE_COUNT, not_recorded};
     uint32_t site = caller.role == MODULE_MPI4PY    ? site_in_python(thread, start)
                     : caller.role == MODULE_LIBRARY ? site_past_library(thread, start)
                                                     : site_on_stack(thread, start);

@@ -23,13 +23,13 @@ struct fortran_note {
     bool recorded;
 };
 
-enum { RECENT_CALLERS = 256 };
+enum { RECENT_CALLERS = 256, FROM_PYTHON = 1 << 16 };
 
 struct callers {
-    /* The hot path's: direct callers only, each in the one slot that its address gives. */
+    /* The hot path's: direct callers and mpi4py, each in the one slot that its address gives. */
     struct recent_caller {
         const void *return_address;
-        uint32_t routine;
+        uint32_t routine; /* with FROM_PYTHON for a traced call on the main thread */
         uint32_t
             traced_routine; /* the same with KEEP_EVENTS, else none: one comparison tells both */
         struct caller caller;

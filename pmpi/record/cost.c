@@ -51,8 +51,11 @@ static void conclude_audit(struct thread *thread)
     struct audit *audit = &thread->cost.audit;
     int64_t sum = (int64_t)(audit->sum_ticks - audit->dearest_ticks[0] - audit->dearest_ticks[1]);
     int64_t excess = sum / COUNTED_CALLS - (int64_t)calibrated_cost.timed_ticks;
+    int64_t charged = (int64_t)(thread->cost.python_ticks * audit->python_calls / AUDITED_CALLS);
     if (audit->interval)
-        STREAM_ITEM(&thread->stream, ITEM_AUDIT, audit->interval, journal_zigzag(excess));
+        STREAM_ITEM(&thread->stream, ITEM_AUDIT, audit->interval, journal_zigzag(excess - charged));
+    if (audit->python_calls)
+        thread->cost.python_ticks = excess > 0 ? (uint64_t)excess : 0;
     bool dear = excess > (DEAR_FACTOR - 1) * (int64_t)calibrated_cost.usual_ticks;
     *audit = (struct audit){.interval = dear ? 0 : next_interval(audit->interval)};
     thread->cost.usual_calls_left = audit->interval;

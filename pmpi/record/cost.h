@@ -1,8 +1,9 @@
 /* What the tracer costs a thread, beyond the constant that MPI_Init calibrates for a usual call.
  *
  * Whatever leaves the usual path runs a stopwatch, and the time goes into the stream ahead of the
- * next call. An audit sends some usual calls that way too, to see whether the constant holds. Only
- * the owning thread calls these. They use no floating point, and leave errno alone. */
+ * next call. An audit sends some usual calls that way too, to see whether the constant holds. A
+ * call from a known line of Python is charged what the last audit found. Only the owning thread
+ * calls these. They use no floating point, and leave errno alone. */
 #ifndef MPITRACE_RECORD_COST_H
 #define MPITRACE_RECORD_COST_H
 
@@ -21,6 +22,7 @@ struct calibrated_cost {
     uint64_t outside_ticks; /* and the part before its entry and after its exit */
     uint64_t timed_ticks;   /* what the stopwatch shows for the same call, */
     uint64_t unseen_ticks;  /* and what it misses */
+    uint64_t charged_ticks; /* what its path adds to a usual call when the stopwatch stands */
     uint64_t fortran_ticks; /* a Fortran entry point, which is shorter than a clock reading */
     struct { /* per CALIBRATED_CALLS empty polls, since one may be just a few ticks */
         uint64_t timed_ticks, inside_ticks, untimed_ticks;
@@ -31,7 +33,7 @@ extern HIDDEN struct calibrated_cost calibrated_cost;
 
 struct audit {
     uint32_t interval; /* the usual calls since the last audit, for which this one stands */
-    uint32_t calls;
+    uint32_t calls, python_calls;
     uint64_t sum_ticks, dearest_ticks[2];
 };
 
@@ -41,6 +43,7 @@ struct cost {
     uint64_t started_ticks;   /* 0 while the stopwatch stands */
     int64_t usual_calls_left; /* negative during an audit */
     struct audit audit;
+    uint64_t python_ticks; /* what the last audit of calls from Python found beyond the constant */
 };
 
 /* Stops the stopwatch and returns what it shows. */

@@ -46,6 +46,11 @@ static bool continues(const struct poll_run *run, uint64_t enter_ticks)
            enter_ticks - run->sites[0].first_enter_ticks <= longest_run_ticks;
 }
 
+bool polls_begin_anew(const struct poll_run *run, uint64_t enter_ticks)
+{
+    return !run->polling || !continues(run, enter_ticks);
+}
+
 static void add_site(struct poll_run *run, const struct timed_poll *call, uint64_t inside_ticks)
 {
     struct poll *poll = &run->sites[run->used];
@@ -119,21 +124,34 @@ void polls_add(struct poll_run *run, struct stream *stream, const struct timed_p
         add_site(run, call, inside_ticks);
     else
         add_to_site(poll, inside_ticks, pace_check_poll(&run->pace, inside_ticks));
-    poll->key = call->key;
+    poll->key = call->key ?: ALWAYS_TIMED;
     SHARE(poll->untimed_until,
           call->key ? poll->calls + pace_untimed_polls(&run->pace, poll->calls) : 0);
 }
 
-NOINLINE uint64_t polls_guess_entry(struct poll_run *run, uint64_t now)
+/* When the next poll would begin, at the run's pace. */
+static uint64_t due_ticks(const struct poll_run *run, uint64_t inside_ticks)
 {
-    uint64_t step_ticks = pace_expected_ticks(&run->pace, 1);
+    return run->leave_ticks +
+           beyond(pace_expected_ticks(&run->pace, untimed_at_end(run) + 1), inside_ticks);
+}
+
+NOINLINE uint64_t polls_guess_entry(struct poll_run *run, uint32_t site, uint64_t now)
+{
     uint64_t inside_ticks = typical_ticks(run->sites, 1);
-    uint64_t due_ticks = run->leave_ticks + pace_expected_ticks(&run->pace, untimed_at_end(run)) +
-                         beyond(step_ticks, inside_ticks);
     uint64_t latest_ticks = run->leave_ticks + beyond(now, run->leave_ticks + inside_ticks);
-    bool on_time =
-        due_ticks < latest_ticks && pace_check_success(&run->pace, latest_ticks - due_ticks);
-    return on_time ? due_ticks : latest_ticks;
+    uint64_t late_ticks = beyond(latest_ticks, due_ticks(run, inside_ticks));
+    return latest_ticks - pace_split_success(&run->pace, site, late_ticks);
+}
+
+NOINLINE void polls_note_success(struct poll_run *run, uint32_t site, uint64_t enter_ticks,
+                                 uint64_t leave_ticks)
+{
+    if (run->calls < FIRST_POLLS || !continues(run, enter_ticks))
+        return;
+    uint64_t inside_ticks = typical_ticks(run->sites, 1);
+    pace_note_success(&run->pace, site, beyond(enter_ticks, due_ticks(run, inside_ticks)),
+                      beyond(leave_ticks, enter_ticks + inside_ticks));
 }
 
 void polls_time_next(struct poll_run *run)

@@ -7,11 +7,13 @@
 #include "pmpi/record/pace.h"
 #include "pmpi/record/stream.h"
 
+enum { ALWAYS_TIMED = 1 };
+
 enum { MAX_POLL_SITES = 8, LONGEST_POLL_RUN_NS = 100000000 };
 
 /* The calls of a run from one site. */
 struct poll {
-    uint64_t key;                  /* see poll_key; 0 in an unused entry */
+    uint64_t key;                  /* a poll_key or ALWAYS_TIMED; 0 if unused */
     uint64_t calls, untimed_until; /* polls go untimed while the first is below the second */
     uint32_t site;
     bool empty; /* a test or probe, not a timer */
@@ -28,7 +30,7 @@ struct poll_run {
     uint64_t calls, leave_ticks; /* up to the last timed call */
     uint64_t cost_before_ticks;
     struct pace pace;
-    struct poll sites[MAX_POLL_SITES];
+    struct poll sites[MAX_POLL_SITES + 1]; /* the last is never used, and ends a search */
 };
 
 struct timed_poll {
@@ -49,7 +51,7 @@ static inline struct poll *polls_untimed(struct poll_run *run, uint64_t key)
 {
     struct poll *poll = run->sites;
     while (RARELY(poll->key != key))
-        if (++poll >= run->sites + run->used)
+        if (!(++poll)->key)
             return NULL;
     return poll->calls < PEEK(poll->untimed_until) ? poll : NULL;
 }
@@ -57,12 +59,19 @@ static inline struct poll *polls_untimed(struct poll_run *run, uint64_t key)
 /* As the recording starts. */
 void polls_start(void);
 
+/* Whether an empty poll at this time would be the first of a run. */
+bool polls_begin_anew(const struct poll_run *run, uint64_t enter_ticks);
+
 /* `cost_ticks` is the tracer's measured time since the previous call. */
 void polls_add(struct poll_run *run, struct stream *stream, const struct timed_poll *call,
                uint64_t cost_ticks);
 
 /* When an untimed poll began, that has turned out to need a record of its own by `now`. */
-uint64_t polls_guess_entry(struct poll_run *run, uint64_t now);
+uint64_t polls_guess_entry(struct poll_run *run, uint32_t site, uint64_t now);
+
+/* A timed poll has found something after a run of empty ones, and can inform that guess. */
+void polls_note_success(struct poll_run *run, uint32_t site, uint64_t enter_ticks,
+                        uint64_t leave_ticks);
 
 /* Has the next poll from each site timed. Any thread. */
 void polls_time_next(struct poll_run *run);

@@ -17,6 +17,7 @@ static void start_block(struct stream *stream, struct block *block)
     stream->block = block;
     stream->limit = block->data + block->capacity - ITEM_MAX_BYTES;
     stream->last_request = 0;
+    patterns_undefine(thread_of(stream)->patterns);
     stream->cursor = journal_put_number(block->data, ITEM_SYNC);
     stream->cursor = journal_put_number(stream->cursor, stream->clock_ticks);
 }
@@ -88,6 +89,16 @@ void stream_next_block(struct stream *stream)
         recorder_out_of_memory();
         discard_from_now(thread);
     }
+}
+
+uint8_t *stream_put_long_times(struct stream *stream, uint8_t *at, uint64_t enter_ticks,
+                               uint64_t leave_ticks)
+{
+    uint64_t previous = stream->clock_ticks;
+    uint64_t enter = enter_ticks > previous ? enter_ticks : previous;
+    uint64_t leave = leave_ticks > enter ? leave_ticks : enter;
+    stream->clock_ticks = leave;
+    return journal_put_number(journal_put_number(at, enter - previous), leave - enter);
 }
 
 void stream_pause(struct stream *stream, enum pause_cause cause, uint64_t start_ticks)

@@ -48,16 +48,24 @@ ALWAYS_INLINE uint8_t *put_small_number(uint8_t *at, uint64_t number)
     return at + 1;
 }
 
-/* Lengths of calls fall on both sides of one byte's limit, so a branch would often be mispredicted.
- */
+enum { TWO_BYTES_END = 0x4000 };
+
+/* Below TWO_BYTES_END. Lengths of calls fall on both sides of one byte's limit, so a branch would
+ * often be mispredicted. */
 ALWAYS_INLINE uint8_t *put_ticks(uint8_t *at, uint64_t ticks)
 {
-    if (RARELY(ticks >= 0x4000))
-        return journal_put_number(at, ticks);
     uint64_t is_long = (ticks + 0x3f80) >> 14;
     uint16_t bytes = htole16((uint16_t)(ticks + (ticks & 0x3f80) + (is_long << 7)));
     memcpy(at, &bytes, sizeof bytes);
     return at + 1 + is_long;
+}
+
+/* The same in two bytes, where one would seldom do. */
+ALWAYS_INLINE uint8_t *put_wide_ticks(uint8_t *at, uint64_t ticks)
+{
+    uint16_t bytes = htole16((uint16_t)((ticks + (ticks & 0x3f80)) | 0x80));
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 2;
 }
 
 ALWAYS_INLINE void stream_numbers(struct stream *stream, const uint64_t *numbers, unsigned count)
@@ -93,16 +101,38 @@ ALWAYS_INLINE uint64_t stream_request(struct stream *stream, uint64_t request)
     return difference;
 }
 
+/* A call's two fields, if they take over two bytes or the clock has gone back. */
+uint8_t *stream_put_long_times(struct stream *stream, uint8_t *at, uint64_t enter_ticks,
+                               uint64_t leave_ticks);
+
+/* Ends a call's item, whose kind lies before `at`. */
+ALWAYS_INLINE void stream_put_times(struct stream *stream, uint8_t *at, uint64_t enter_ticks,
+                                    uint64_t leave_ticks)
+{
+    uint64_t gap = enter_ticks - stream->clock_ticks, length = leave_ticks - enter_ticks;
+    if (RARELY((gap | length) >= TWO_BYTES_END)) {
+        stream->cursor = stream_put_long_times(stream, at, enter_ticks, leave_ticks);
+        return;
+    }
+    stream->clock_ticks = leave_ticks;
+    stream->cursor = put_wide_ticks(put_ticks(at, gap), length);
+}
+
+/* The stream must have room. */
+ALWAYS_INLINE void stream_repeat(struct stream *stream, uint8_t pattern, uint64_t enter_ticks,
+                                 uint64_t leave_ticks)
+{
+    uint8_t *at = stream->cursor;
+    *at = ITEM_CALL + pattern;
+    stream_put_times(stream, at + 1, enter_ticks, leave_ticks);
+}
+
 ALWAYS_INLINE void stream_call(struct stream *stream, uint32_t site, uint64_t enter_ticks,
                                uint64_t leave_ticks)
 {
     stream_reserve(stream);
-    uint64_t previous = stream->clock_ticks;
-    uint64_t enter = enter_ticks > previous ? enter_ticks : previous;
-    uint64_t leave = leave_ticks > enter ? leave_ticks : enter;
-    stream->clock_ticks = leave;
-    uint8_t *at = put_small_number(stream->cursor, ITEM_CALL + (uint64_t)site);
-    stream->cursor = put_ticks(put_ticks(at, enter - previous), leave - enter);
+    uint8_t *at = put_small_number(stream->cursor, ITEM_CALL + JOURNAL_PATTERNS + (uint64_t)site);
+    stream_put_times(stream, at, enter_ticks, leave_ticks);
 }
 
 /* The release pairs with the drainer's acquire, which then finds the items whole. */

@@ -7,6 +7,7 @@
 #include "pmpi/front/thread_words.h"
 #include "pmpi/record/callers.h"
 #include "pmpi/record/cost.h"
+#include "pmpi/record/patterns.h"
 #include "pmpi/record/polls.h"
 #include "pmpi/record/stream.h"
 #include "pmpi/record/totals.h"
@@ -39,6 +40,7 @@ struct open_call {
     bool opened;                             /* its ITEM_OPEN is in the stream */
     const void *stack;                       /* in its wrapper's frame */
     MPI_Request given[MAX_USUAL_REQUESTS];   /* as they were before the call */
+    uint64_t newest_request;                 /* at the start of an untimed poll */
     MPI_Status statuses[MAX_USUAL_REQUESTS]; /* for an application that ignores them */
     void *scratch;                           /* in place of these two, for more requests */
     size_t scratch_bytes;
@@ -65,6 +67,7 @@ struct thread {
     struct awaited awaited;
     struct callers callers;
     struct totals_list totals;
+    struct pattern patterns[JOURNAL_PATTERNS];
 
     enum keep keep;
     bool hiding;         /* MPI_Pcontrol, the time window or the rank filter is in force */

@@ -82,12 +82,12 @@ static inline bool is_traced(struct call *call, struct transfer *transfer, uint6
 #define FILE_ACCESS(transfer)                                                                      \
     (transfer)->object, (transfer)->op, (uint32_t)(transfer)->tag, (transfer)->sent
 
-static void put_qualifiers(struct stream *stream, const struct transfer *transfer)
+static void put_qualifiers(struct call *call, const struct transfer *transfer)
 {
     if (RARELY(transfer->lane))
-        STREAM_ITEM(stream, ITEM_LANE, transfer->lane);
+        STREAM_ITEM(call_details(call), ITEM_LANE, transfer->lane);
     if (RARELY(transfer->sources_plus_1))
-        STREAM_ITEM(stream, ITEM_SOURCES, transfer->sources_plus_1 - 1);
+        STREAM_ITEM(call_details(call), ITEM_SOURCES, transfer->sources_plus_1 - 1);
 }
 
 static void put_rma(struct stream *stream, const struct transfer *transfer)
@@ -100,18 +100,17 @@ void transfer_done(struct call *call, struct transfer *transfer)
 {
     if (!transfer->kind || !is_traced(call, transfer, bytes_moved(transfer)))
         return;
-    struct stream *stream = call_details(call);
     if (transfer->kind == TRANSFER_SEND) {
-        STREAM_ITEM(stream, ITEM_SEND, CHANNEL(transfer), transfer->sent);
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_SEND, CHANNEL(transfer), transfer->sent);
     } else if (transfer->kind == TRANSFER_RECEIVE) {
-        STREAM_ITEM(stream, ITEM_RECV, CHANNEL(transfer), transfer->received);
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_RECV, CHANNEL(transfer), transfer->received);
     } else if (transfer->kind == TRANSFER_COLLECTIVE) {
-        put_qualifiers(stream, transfer);
-        STREAM_ITEM(stream, ITEM_COLLECTIVE, COLLECTIVE(transfer));
+        put_qualifiers(call, transfer);
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_COLLECTIVE, COLLECTIVE(transfer));
     } else if (transfer->kind == TRANSFER_RMA) {
-        put_rma(stream, transfer);
+        put_rma(call_details(call), transfer);
     } else {
-        STREAM_ITEM(stream, ITEM_IO, FILE_ACCESS(transfer), transfer->received);
+        STREAM_ITEM(call_details(call), ITEM_IO, FILE_ACCESS(transfer), transfer->received);
     }
 }
 
@@ -134,17 +133,20 @@ uint64_t transfer_start(struct call *call, struct transfer *transfer, uint64_t i
     }
     if (!is_traced(call, transfer, is_sized_at_end(transfer) ? 0 : bytes_moved(transfer)))
         return 0;
-    struct stream *stream = call_details(call);
-    if (kind == TRANSFER_SEND)
-        put_qualifiers(stream, transfer);
-    uint64_t request = stream_request(stream, id);
     if (kind == TRANSFER_SEND) {
-        STREAM_ITEM(stream, ITEM_ISEND, request, CHANNEL(transfer), transfer->sent);
-    } else if (kind == TRANSFER_RECEIVE) {
-        STREAM_ITEM(stream, ITEM_IRECV, request);
+        put_qualifiers(call, transfer);
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_ISEND, id, CHANNEL(transfer), transfer->sent);
+        return id;
+    }
+    if (kind == TRANSFER_RECEIVE) {
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_IRECV, id);
         if (RARELY(transfer->peer == ANY))
-            STREAM_ITEM(stream, ITEM_ANY_SOURCE);
-    } else if (kind == TRANSFER_COLLECTIVE) {
+            CALL_ADD_DETAIL(call, 0, ITEM_ANY_SOURCE);
+        return id;
+    }
+    struct stream *stream = call_details(call);
+    uint64_t request = stream_request(stream, id);
+    if (kind == TRANSFER_COLLECTIVE) {
         STREAM_ITEM(stream, ITEM_ICOLLECTIVE, request);
     } else if (kind == TRANSFER_RMA) {
         STREAM_ITEM(stream, ITEM_RMA_REQUEST, request);
@@ -156,7 +158,7 @@ uint64_t transfer_start(struct call *call, struct transfer *transfer, uint64_t i
 }
 
 /* A recorded start needs its end, also when the call that ends it is hidden. */
-static struct stream *stream_for_end(struct call *call)
+static void prepare_for_end(struct call *call)
 {
     if (RARELY(call->keep != KEEP_EVENTS) && !call->written) {
         struct stream *stream = &call->thread->stream;
@@ -165,7 +167,6 @@ static struct stream *stream_for_end(struct call *call)
         STREAM_ITEM(stream, ITEM_HIDDEN, gap);
         call->written = true;
     }
-    return call_details(call);
 }
 
 static NOINLINE void add_to_poster(struct thread *thread, uint32_t site, uint64_t bytes)
@@ -196,15 +197,20 @@ void transfer_finish(struct call *call, struct transfer *transfer, uint64_t id)
         finish_untraced(call, transfer);
         return;
     }
-    struct stream *stream = stream_for_end(call);
-    if (kind != TRANSFER_SEND)
-        put_qualifiers(stream, transfer);
+    prepare_for_end(call);
+    if (kind == TRANSFER_SEND) {
+        CALL_ADD_DETAIL(call, 0, ITEM_ISEND_DONE, id);
+        return;
+    }
+    put_qualifiers(call, transfer);
+    if (kind == TRANSFER_RECEIVE) {
+        CALL_ADD_DETAIL(call, transfer->peer, ITEM_IRECV_DONE, id, CHANNEL(transfer),
+                        transfer->received);
+        return;
+    }
+    struct stream *stream = call_details(call);
     uint64_t request = stream_request(stream, id);
-    if (kind == TRANSFER_SEND)
-        STREAM_ITEM(stream, ITEM_ISEND_DONE, request);
-    else if (kind == TRANSFER_RECEIVE)
-        STREAM_ITEM(stream, ITEM_IRECV_DONE, request, CHANNEL(transfer), transfer->received);
-    else if (kind == TRANSFER_COLLECTIVE)
+    if (kind == TRANSFER_COLLECTIVE)
         STREAM_ITEM(stream, ITEM_ICOLLECTIVE_DONE, request, COLLECTIVE(transfer));
     else if (kind == TRANSFER_RMA)
         STREAM_ITEM(stream, ITEM_RMA_DONE, request, transfer->object);
@@ -220,7 +226,8 @@ void transfer_cancel(struct call *call, struct transfer *transfer, uint64_t id)
         transfer->received = 0;
         transfer_finish(call, transfer, id);
     } else {
-        struct stream *stream = stream_for_end(call);
+        prepare_for_end(call);
+        struct stream *stream = call_details(call);
         uint64_t request = stream_request(stream, id);
         STREAM_ITEM(stream, ITEM_CANCELLED, request);
     }

@@ -262,6 +262,18 @@ bool python_site(const struct python_asker *asker, unsigned routine, uint32_t *s
     return true;
 }
 
+HOT bool python_known_site(const struct map *steps, unsigned routine, uint32_t *site)
+{
+    const struct python_layout *layout = PEEK(api.layout);
+    void *thread_state =
+        layout && api.Py_IsInitialized() ? api.PyGILState_GetThisThreadState() : NULL;
+    union answer answer;
+    if (!thread_state || !recall(steps, layout, thread_state, routine + 1, &answer))
+        return false;
+    *site = answer.site;
+    return true;
+}
+
 struct python_frames python_frames_under_library(const struct python_asker *asker)
 {
     union answer answer;

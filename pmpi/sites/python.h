@@ -14,6 +14,9 @@ struct python_asker {
  * holds the interpreter's lock for a moment, as the thread will again when the call returns. */
 bool python_site(const struct python_asker *asker, unsigned routine, uint32_t *site);
 
+/* The same from the main thread's memory alone. It leaves errno as it is. */
+bool python_known_site(const struct map *steps, unsigned routine, uint32_t *site);
+
 /* Each is an id+1. */
 struct python_frames {
     uint32_t users;     /* the site's: outside installed packages, if there is such a frame */

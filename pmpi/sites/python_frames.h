@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Offsets in bytes, which a release series never changes. */
 struct python_layout {
@@ -27,9 +28,33 @@ struct python_position {
 /* For what Py_GetVersion returns. Null for a release or a build whose layout we do not know. */
 const struct python_layout *python_layout_of(const char *version);
 
+static inline const void *pointer_at(const void *structure, unsigned offset)
+{
+    return structure ? *(const void *const *)((const char *)structure + offset) : NULL;
+}
+
 /* Frames are null past the outermost. */
-const void *python_top_frame(const struct python_layout *layout, const void *thread_state);
-const void *python_caller(const struct python_layout *layout, const void *frame);
-struct python_position python_position(const struct python_layout *layout, const void *frame);
+static inline const void *python_top_frame(const struct python_layout *layout,
+                                           const void *thread_state)
+{
+    const void *top = pointer_at(thread_state, layout->top);
+    return layout->top_indirect < 0 ? top : pointer_at(top, (unsigned)layout->top_indirect);
+}
+
+static inline const void *python_caller(const struct python_layout *layout, const void *frame)
+{
+    return pointer_at(frame, layout->caller);
+}
+
+/* An index up to 3.10, and then the lower half of a pointer into the code object. */
+static inline struct python_position python_position(const struct python_layout *layout,
+                                                     const void *frame)
+{
+    struct python_position position = {(uintptr_t)pointer_at(frame, layout->code), 0};
+    if (frame)
+        memcpy(&position.instruction, (const char *)frame + layout->instruction,
+               sizeof position.instruction);
+    return position;
+}
 
 #endif

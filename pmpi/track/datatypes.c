@@ -77,17 +77,22 @@ static NOINLINE uint64_t size_at_entry(struct cached_datatype *cached, MPI_Datat
     return size;
 }
 
-static inline struct cached_datatype *cached_datatype(const struct thread *thread,
-                                                      MPI_Datatype type)
+static inline struct cached_datatype *cached_datatype(const struct thread *thread, uintptr_t handle)
 {
     struct cached_datatype *cache = thread_state(thread, &datatypes_source);
-    return &cache[handle_hash((uintptr_t)type, DATATYPE_CACHE_BITS)];
+    return &cache[handle_hash(handle, DATATYPE_CACHE_BITS)];
+}
+
+bool datatype_is_known_predefined(const struct thread *thread, uintptr_t handle)
+{
+    const struct cached_datatype *cached = cached_datatype(thread, handle);
+    return cached->handle == handle && cached->size >= 0;
 }
 
 uint64_t datatype_most_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
                              uint64_t enter_ticks)
 {
-    const struct cached_datatype *cached = cached_datatype(thread, type);
+    const struct cached_datatype *cached = cached_datatype(thread, (uintptr_t)type);
     if (RARELY(cached->handle == (uintptr_t)type && cached->size < 0))
         return UINT32_MAX;
     return datatype_bytes(thread, count, type, enter_ticks);
@@ -98,7 +103,7 @@ uint64_t datatype_bytes(const struct thread *thread, MPI_Count count, MPI_Dataty
 {
     if (count <= 0)
         return 0;
-    struct cached_datatype *cached = cached_datatype(thread, type);
+    struct cached_datatype *cached = cached_datatype(thread, (uintptr_t)type);
     if (cached->handle == (uintptr_t)type && cached->size >= 0)
         return (uint64_t)count * (uint64_t)cached->size;
     return (uint64_t)count * size_at_entry(cached, type, enter_ticks);

@@ -4,6 +4,7 @@
 #define MPITRACE_TRACK_DATATYPES_H
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct thread;
@@ -18,6 +19,9 @@ uint64_t datatype_bytes(const struct thread *thread, MPI_Count count, MPI_Dataty
 /* The same for a predefined type. Another, which would have to be asked, gives UINT32_MAX. */
 uint64_t datatype_most_bytes(const struct thread *thread, MPI_Count count, MPI_Datatype type,
                              uint64_t enter_ticks);
+
+/* False also if the thread has not lately asked for its size. */
+bool datatype_is_known_predefined(const struct thread *thread, uintptr_t handle);
 
 uint64_t status_bytes(const MPI_Status *status);
 

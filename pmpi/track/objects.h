@@ -56,15 +56,21 @@ static inline size_t handle_hash(uintptr_t handle, unsigned bits)
 NOINLINE void objects_fill_cache(struct cached_object *cached, enum object_kind kind,
                                  uintptr_t handle);
 
+/* Never 0, and changes whenever a handle changes its meaning. */
+static inline uint64_t objects_stamp(enum object_kind kind)
+{
+    extern HIDDEN uint64_t objects_generation;
+    return ACQUIRE(objects_generation) * OBJECT_KINDS + kind;
+}
+
 /* Not `known` if the handle is not. */
 static inline struct object objects_find(const struct thread *thread, enum object_kind kind,
                                          uintptr_t handle)
 {
     extern HIDDEN struct data_source objects_source;
-    extern HIDDEN uint64_t objects_generation;
     struct object_cache *cache = thread_state(thread, &objects_source);
     struct cached_object *cached = &cache->objects[handle_hash(handle, OBJECT_CACHE_BITS)];
-    uint64_t stamp = ACQUIRE(objects_generation) * OBJECT_KINDS + kind;
+    uint64_t stamp = objects_stamp(kind);
     if (__builtin_expect(cached->handle != handle || cached->stamp != stamp, 0))
         objects_fill_cache(cached, kind, handle);
     return cached->object;

@@ -89,20 +89,23 @@ static COLD struct request *allocate_request(void)
     return request;
 }
 
-struct request *requests_make(struct thread *thread, const struct transfer *transfer)
+struct request *requests_make(struct thread *thread, const struct transfer *transfer,
+                              uint64_t serial)
 {
+    uint64_t bytes =
+        transfer->kind == TRANSFER_IO ? UINT32_MAX : transfer->sent + transfer->received;
+    add_bytes(bytes);
     struct spare_requests *spares = thread_state(thread, &requests_source);
     struct request *request = spares->first;
-    if (request) {
+    if (RARELY(!request)) {
+        if (!(request = allocate_request()))
+            return NULL;
+    } else {
         spares->first = request->next;
         spares->count--;
-    } else if (!(request = allocate_request())) {
-        return NULL;
     }
-    request->serial = requests_next_id();
-    request->bytes =
-        transfer->kind == TRANSFER_IO ? UINT32_MAX : transfer->sent + transfer->received;
-    add_bytes(request->bytes);
+    request->serial = serial;
+    request->bytes = bytes;
     request->address = NULL;
     request->id = request->send_id = 0;
     request->active = true;
@@ -111,7 +114,7 @@ struct request *requests_make(struct thread *thread, const struct transfer *tran
     own->kind = transfer->kind;
     own->op = transfer->op;
     own->outside = transfer->outside;
-    own->counted = false;
+    own->counted = transfer->counted;
     own->object = transfer->object;
     own->peer = transfer->peer;
     own->tag = transfer->tag;
@@ -145,7 +148,7 @@ static void free_spares(struct thread *thread)
     }
 }
 
-static NOINLINE void enqueue(struct key key, struct request *request)
+static inline void enqueue(struct key key, struct request *request)
 {
     struct request_shard *shard = shard_of(key.id);
     lock_if_multiple(&shard->lock);
@@ -177,18 +180,23 @@ void requests_empty_slots(void)
         empty_slot(number);
 }
 
+static NOINLINE void add_to_queue(enum handle_kind kind, uintptr_t value, struct request *request)
+{
+    if (kind == HANDLE_REQUEST && !process.multiple) {
+        empty_slot(slot_of(value));
+        in_flight.queued[slot_of(value)]++;
+    }
+    enqueue((struct key){kind, value}, request);
+}
+
 void requests_add(enum handle_kind kind, uintptr_t value, struct request *request)
 {
     size_t number = slot_of(value);
-    if (kind == HANDLE_REQUEST && !process.multiple) {
-        if (!in_flight.slots[number].request && !in_flight.queued[number]) {
-            in_flight.slots[number] = (struct request_slot){value, request};
-            return;
-        }
-        empty_slot(number);
-        in_flight.queued[number]++;
-    }
-    enqueue((struct key){kind, value}, request);
+    if (RARELY(kind != HANDLE_REQUEST || process.multiple || in_flight.slots[number].request ||
+               in_flight.queued[number]))
+        add_to_queue(kind, value, request);
+    else
+        in_flight.slots[number] = (struct request_slot){value, request};
 }
 
 static bool may_share_its_handle(const struct request *request)
@@ -240,7 +248,8 @@ static inline struct request *in_slot(const struct handle *handle)
 struct request *requests_lock(const struct handle *handle)
 {
     struct request *request = in_slot(handle);
-    return request ? request : find(lock_queue(shard_of(handle->value), handle), handle).request;
+    return RARELY(!request) ? find(lock_queue(shard_of(handle->value), handle), handle).request
+                            : request;
 }
 
 void requests_unlock(const struct handle *handle)
@@ -268,7 +277,7 @@ static inline struct request *dequeue(const struct handle *handle, bool freed)
 struct request *requests_take(const struct handle *handle, bool freed)
 {
     struct request *request = in_slot(handle);
-    if (!request)
+    if (RARELY(!request))
         return dequeue(handle, freed);
     if (freed || !request->persistent)
         in_flight.slots[slot_of(handle->value)].request = NULL;

@@ -40,8 +40,9 @@ uint64_t requests_newest(void);
 uint64_t requests_bytes(void);
 
 /* Requests are filled in and read where they lie: copying one stalls the CPU for as long as the
- * rest of a wrapper takes. This one is active, and has a new serial. Null if memory is short. */
-struct request *requests_make(struct thread *thread, const struct transfer *transfer);
+ * rest of a wrapper takes. This one is active. Null if memory is short. */
+struct request *requests_make(struct thread *thread, const struct transfer *transfer,
+                              uint64_t serial);
 void requests_recycle(struct thread *thread, struct request *request);
 
 void requests_add(enum handle_kind kind, uintptr_t value, struct request *request);

@@ -6,9 +6,10 @@ import pytest
 
 ROUNDS = 2000
 # In the order of counted.c: the calls in a round, and the instructions that tracing may add to
-# each, in any library. They are GCC 12's counts at -O2 on x86-64, and a tenth more.
-KERNELS = {"null": (1, 155), "pingpong": (2, 265), "halo": (3, 420), "allreduce": (1, 230),
-           "timed poll": (1, 360), "nested": (2, 560), "long array": (2, 3750)}
+# each, in any library. They are GCC 12's counts at -O2 on x86-64, and up to a tenth more.
+KERNELS = {"null": (1, 160), "pingpong": (2, 190), "halo": (3, 355), "varied halo": (3, 465),
+           "allreduce": (1, 178), "timed poll": (1, 360), "nested": (2, 560),
+           "long array": (2, 3750)}
 DEEP = 780  # of `null` with MPITRACE_STACK_DEPTH=16
 QUICK_POLL = 150  # the mean over a run of polls, few of which are timed
 

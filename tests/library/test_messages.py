@@ -4,6 +4,28 @@ import pytest
 from support.transcript import lines_of, transcript
 
 
+def test_a_loop_whose_messages_change(job):
+    archive = job.trace(2, "changing_loop")
+    # Bytes in a message, bytes in the sum, and the communicator. The last but one loop is hidden.
+    loops = [(4, 4, ""), (8, 8, ""), (4, 4, " on=first"), (4, 4, " on=second"), (8, 4, ""),
+             (12, 4, ""), (4, 4, ""), (4, 4, "")]
+    for rank in range(2):
+        expected, peer = [], 1 - rank
+        for number, (size, summed, on) in enumerate(loop for loop in loops for _ in range(20)):
+            receive, send, rest = 2 * number + 1, 2 * number + 2, f"bytes={size}{on}"
+            expected += [f"Irecv: post#{receive}", f"Isend: isend#{send} to={peer} tag=2 {rest}",
+                         f"Send: send to={peer} tag=1 {rest}",
+                         f"Recv: recv from={peer} tag=2 {rest}",
+                         f"Waitall: recv#{receive} from={peer} tag=1 {rest}, sent#{send}",
+                         f"Allreduce: allreduce {2 * summed}/{2 * summed}{on}"]
+        assert [line for line in transcript(archive, rank)
+                if not line.startswith("Comm_")] == expected
+    asked = [call.parent.name for call in archive.calls() if call.name == "MPI_Comm_rank"
+             and call.parent]
+    assert len(asked) >= 20 and set(asked) == {"MPI_Allreduce"}
+    job.check_messages()
+
+
 def test_send_modes(job):
     archive = job.trace(2, "send_modes")
     assert transcript(archive, 0) == lines_of("""

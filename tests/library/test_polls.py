@@ -5,7 +5,8 @@ STAGED = {"shims": ["preload/staged_polls.c"], "CLOCK": "monotonic", "SAMPLE": "
           "FLUSH": "sync"}
 # The most readings of the clock for each poll.
 READINGS = {"spinning": 0.04, "short_runs": 0.09, "steady_work": 0.2, "varied_work": 0.15,
-            "varied_polls": 0.15, "cyclic_polls": 0.05, "bursts_of_work": 0.1}
+            "varied_polls": 0.15, "cyclic_polls": 0.05, "bursts_of_work": 0.1,
+            "slow_success": 0.35, "delayed_success": 0.2}
 
 
 def between_barriers(archive):
@@ -28,7 +29,7 @@ def test_counts_are_exact_and_times_right_to_two_percent(job):
     truths = {name: list(map(int, numbers))
               for name, *numbers in map(str.split, printed.splitlines())}
     groups = between_barriers(job.archive())
-    assert len(groups) == len(truths) == 12
+    assert len(groups) == len(truths) == 15
     for (name, (polls, true_ns, outside_ns, readings)), calls in zip(truths.items(), groups):
         assert sum(call.count for call in calls) == polls, name
         assert sum(map(inside_ns, calls)) == pytest.approx(true_ns, rel=0.02), name
@@ -55,4 +56,4 @@ def test_callbacks_and_a_death_inside_untimed_polls(job):
     assert [(call.parent.name, call.parent.count) for call in asked] == [("MPI_Test", 1)] * 20
     assert polls[-1].attributes["unfinished"] and polls[-1].count == 500
     assert inside_ns(polls[-1]) == pytest.approx(500 * 40, rel=0.02)
-    assert len(archive.calls(0, "MPITRACE AWAITING")) == 1
+    assert [call.attributes["tag"] for call in archive.calls(0, "MPITRACE AWAITING")] == [1]

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from otf2out.journals import ITEM_KINDS, PATTERNS, item_kinds
 from support.transcript import transcript
 
 pytestmark = pytest.mark.lengthy
@@ -23,14 +24,19 @@ class Rank:
 
 
 class Program:
+    most_comms = MAX_COMMS
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.ranks = [Rank() for _ in range(RANKS)]
         self.lines = []
         self.slots = [[("", list(range(RANKS)))]]  # per slot: each part's name and members
-        for step in range(STEPS):
+        self.add_steps(range(STEPS))
+
+    def add_steps(self, steps):
+        for step in steps:
             slot = self.random.randrange(len(self.slots))
-            if len(self.slots) < MAX_COMMS and self.random.random() < 0.03:
+            if len(self.slots) < self.most_comms and self.random.random() < 0.03:
                 self.split(slot)
             else:
                 operation = self.random.choice([self.message] * 4 + [self.bcast, self.iallreduce])
@@ -67,7 +73,7 @@ class Program:
         count = self.random.randrange(64)
         # With a wildcard source, only a tag of its own keeps the match certain.
         any_source = self.random.random() < 0.2
-        tag = 100 + step if any_source else self.random.randrange(3)
+        tag = 100 + step * RANKS + source if any_source else self.random.randrange(3)
         rest = f"tag={tag} bytes={4 * count}{on}"
 
         routine = "Isend" if source == target else self.random.choice(["Send", "Ssend", "Isend"])
@@ -106,6 +112,20 @@ class Program:
             self.ranks[rank].pending.append(f"done#{request} allreduce {size}/{size}{on}")
 
 
+class Loops(Program):
+    """Each loop repeats a few steps, and now and then does one more."""
+
+    most_comms = 1
+
+    def add_steps(self, steps):
+        outer = self.random
+        for loop in range(40):
+            length = outer.choice([1, 1, 2, 3, 4, 20])
+            for _ in range(outer.randrange(30)):
+                self.random = random.Random(loop)
+                super().add_steps(steps[:length + (outer.random() < 0.1)])
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_records_are_those_of_the_model(job, seed):
     program = Program(seed)
@@ -115,6 +135,17 @@ def test_records_are_those_of_the_model(job, seed):
                         **settings[seed % 3])
     for rank in range(RANKS):
         assert transcript(archive, rank) == program.ranks[rank].expected
+
+
+def test_loops_across_small_blocks(job):
+    program = Loops(1)
+    (job.folder / "script").write_text("\n".join(program.lines))
+    archive = job.trace(RANKS, "script script", BUFFER="64K", KEEP_JOURNAL="on")
+    for rank in range(RANKS):
+        assert transcript(archive, rank) == program.ranks[rank].expected
+        kinds = item_kinds(job.directory / f"journal/rank-{rank}.journal")
+        assert sum(64 <= kind < 64 + PATTERNS for kind in kinds) > len(archive.calls(rank)) / 10
+        assert kinds.count(ITEM_KINDS.index("sync")) > 3
 
 
 @pytest.mark.parametrize("seed", range(6, 10))

@@ -1,5 +1,7 @@
 """Writes journals by hand, from the description in doc/formats.md, and recovers them."""
 import os
+import pathlib
+import re
 import struct
 import subprocess
 import zlib
@@ -19,11 +21,12 @@ ITEM_KINDS = """sync open close pause phase_begin phase_end recording hidden ski
     outside_bytes win_create win_free win_fence win_group_sync win_lock win_unlock win_flush
     win_sync rma rma_request rma_done file_open file_close file_delete file_seek io io_start
     io_done omp_fork omp_team_begin omp_team_end omp_enter omp_leave cost audit
-    any_source""".split()
+    any_source pattern""".split()
 WITH_REQUEST = """isend isend_done irecv irecv_done cancelled icollective icollective_done
     rma_request rma_done io_start io_done""".split()
 FINALIZE, ABORT, EXIT, SIGNAL = 1, 2, 3, 4
 NO_ROOT = 2
+PATTERNS = 32
 WHOLE = ["trace", "trace.def", "trace.otf2", "traces", "traces.def", "traces.otf2"]
 SECOND = 10**9
 START = 1000 * SECOND  # every rank's clock at its first sample, unless it is given another
@@ -49,11 +52,28 @@ def zigzag(number):
     return 2 * number if number >= 0 else -2 * number - 1
 
 
-def chunk(kind, payload, thread=0, block=0, offset=0, deflate=False, version=2):
+def chunk(kind, payload, thread=0, block=0, offset=0, deflate=False, version=3):
     stored = zlib.compress(payload) if deflate else payload
     checked = struct.pack("<HBB5I", version, kind, deflate, len(stored), len(payload), thread,
                           block, offset) + stored
     return b"MPTJ" + struct.pack("<I", zlib.crc32(checked)) + checked
+
+
+def item_kinds(path):
+    """Of the events in a real journal that is not compressed."""
+    header = (pathlib.Path(__file__).parents[2] / "otf2out/format/journal.h").read_text()
+    fields = {int(kind): int(count)
+              for kind, count in re.findall(r"X\(\w+, (\d+),[\s\\]+(\d)\)", header)}
+    data, kinds = path.read_bytes(), []
+    while data:
+        kind, size = struct.unpack_from("<BxI", data, 10)
+        payload, data = data[32:32 + size], data[32 + size:]
+        numbers = iter(re.findall(rb"(?s)[\x80-\xff]*.", payload) if kind == EVENTS else [])
+        for number in numbers:
+            kinds.append(number[0])
+            for _ in range(fields.get(number[0], 2)):
+                next(numbers)
+    return kinds
 
 
 class Thread:
@@ -84,8 +104,10 @@ class Thread:
         return self.item(name, *fields, gap)
 
     def call(self, routine, enter, leave, frame=None):
-        self.pending += encode(64 + self.journal.site(routine, frame), enter - self.clock,
-                               leave - enter)
+        return self.repeat(PATTERNS + self.journal.site(routine, frame), enter, leave)
+
+    def repeat(self, pattern, enter, leave):
+        self.pending += encode(64 + pattern, enter - self.clock, leave - enter)
         self.clock = leave
         return self
 
@@ -223,7 +245,7 @@ def long_journal(calls, rank=0, ranks=1):
     journal = Journal(rank, ranks)
     thread, site = journal.thread(), journal.site("MPI_Comm_rank")
     for _ in range(calls // 10_000):
-        thread.pending += encode(64 + site, 10, 10) * 10_000
+        thread.pending += encode(64 + PATTERNS + site, 10, 10) * 10_000
         thread.flush()
         journal.pauses()
     return journal.end()

@@ -28,6 +28,32 @@ def pair(build, tmp_path):
         build, tmp_path, journal.end(**ending), Journal(1, 2).end())
 
 
+def test_a_pattern_holds_until_its_block_ends(pair):
+    journal, thread, finish = pair
+    thread.item("pattern", 31, journal.site("MPI_Startall"), 2).item("isend", 1, 0, 1, 7, 300)
+    thread.item("irecv", 3).repeat(31, 0, 10).flush().repeat(31, 20, 30)
+    thread.item("pattern", 31, journal.site("MPI_Send"), 1).item("send", 0, 1, 5, 8)
+    thread.repeat(31, 40, 50).new_block().repeat(31, 60, 70).call("MPI_Barrier", 80, 90)
+    archive = finish()
+    assert spans(archive) == [("MPI_Startall", 0, 10), ("MPI_Startall", 20, 30),
+                              ("MPI_Send", 40, 50), ("MPITRACE LOST", 50, 50),
+                              ("MPI_Barrier", 80, 90)]
+    assert [records(call, "request_id", "msg_length") for call in archive.calls(0)[:3]] == [
+        [("MpiIsend", 0, 1, 300), ("MpiIrecvRequest", 0, 3, None)],
+        [("MpiIsend", 20, 4, 300), ("MpiIrecvRequest", 20, 6, None)], [("MpiSend", 40, None, 8)]]
+
+
+@pytest.mark.parametrize("number, details, name, fields", [
+    (32, 1, "any_source", ()), (0, 2, "any_source", ()), (0, 1, "sync", (0,)),
+    (0, 1, "pattern", (0, 0, 0))])
+def test_a_malformed_pattern_loses_its_block(pair, number, details, name, fields):
+    journal, thread, finish = pair
+    thread.call("MPI_Barrier", 0, 10).item("pattern", number, journal.site("MPI_Send"), details)
+    thread.item(name, *fields).repeat(0, 20, 30).new_block().call("MPI_Barrier", 40, 50)
+    assert [name for name, _, _ in spans(finish())] == [
+        "MPI_Barrier", "MPITRACE LOST", "MPI_Barrier"]
+
+
 def test_messages(pair):
     journal, thread, finish = pair
     thread.call("MPI_Sendrecv", 0, 10).item("send", 0, 1, 5, 1 << 33).item("recv", 0, 1, 6, 16)

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from otf2out.journals import (ITEM_KINDS, PROGRESS, SECOND, START, WITHOUT_EVENTS, Journal, convert,
-                              encode)
+from otf2out.journals import (ITEM_KINDS, PATTERNS, PROGRESS, SECOND, START, WITHOUT_EVENTS,
+                              Journal, convert, encode)
 
 HEADER = (pathlib.Path(__file__).parents[2] / "otf2out/format/journal.h").read_text()
 FIELDS = {name.lower(): int(count)
@@ -33,7 +33,10 @@ def nonsense(seed, rank=0, ranks=2, items=400):
     for _ in range(items):
         thread, kind = journal.thread(chance.randrange(2)), chance.choice(ITEM_KINDS)
         if chance.random() < 0.5:
-            thread.pending += encode(64 + chance.randrange(2), 10, 10)
+            thread.pending += encode(64 + chance.choice([0, PATTERNS, PATTERNS + 1]), 10, 10)
+        if kind == "pattern":
+            thread.item(kind, 0, chance.randrange(3), 1)
+            kind = chance.choice(ITEM_KINDS[ITEM_KINDS.index("merged"):-1])
         fields = [chance.choice([0, 0, 0, 1, 1, 2, 3]) for _ in range(FIELDS[kind])]
         if kind in ("sync", "pause"):
             fields[kind == "pause"] = START + chance.randrange(4000)
@@ -41,7 +44,7 @@ def nonsense(seed, rank=0, ranks=2, items=400):
         if chance.random() < 0.01:
             thread.flush()
             journal.pauses((thread.number, chance.randrange(4000), 5))
-        if chance.random() < 0.05:
+        if chance.random() < 0.1:
             journal.samples(*[(chance.randrange(6000), chance.randrange(5), 9, chance.randrange(3),
                                chance.randrange(2)) for _ in range(4)],
                             thread=chance.choice([0, 1, 2, WITHOUT_EVENTS]))

@@ -22,13 +22,22 @@ static void pingpong(void)
     PMPI_Wait(&other, MPI_STATUS_IGNORE);
 }
 
+static int tag;
+
 static void halo(void)
 {
     MPI_Request requests[2];
     MPI_Status statuses[2];
-    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[0]);
-    MPI_Isend(&out, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, &requests[1]);
+    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, tag, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(&out, 1, MPI_DOUBLE, 0, tag, MPI_COMM_WORLD, &requests[1]);
     MPI_Waitall(2, requests, statuses);
+}
+
+/* No message is like the last. */
+static void varied_halo(void)
+{
+    tag = 2 + (tag + 1) % 100;
+    halo();
 }
 
 static void allreduce(void)
@@ -75,16 +84,17 @@ __attribute__((noinline)) void counted(void (*volatile step)(void))
 
 int main(int argc, char **argv)
 {
-    void (*const steps[])(void) = {null_send,  pingpong, halo,      allreduce,
-                                   empty_poll, nested,   long_array};
+    void (*const steps[])(void) = {null_send, pingpong,   halo,   varied_halo,
+                                   allreduce, empty_poll, nested, long_array};
     MPI_Init(&argc, &argv);
-    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &pending);
     MPI_Op_create(ask_size, 1, &asking);
     for (unsigned i = 0; i < SLOTS; i++)
         slots[i] = MPI_REQUEST_NULL;
     for (int i = 0; i < 1000; i++) /* past the first audits, which come close together */
         null_send();
     for (unsigned i = 0; i < sizeof steps / sizeof *steps; i++) {
+        if (steps[i] == empty_poll) /* no sooner, or it might share a slot with another request */
+            MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &pending);
         steps[i](); /* the first call from a site looks it up */
         counted(steps[i]);
     }

@@ -190,6 +190,55 @@ SCENARIO(partitioned)
 }
 #endif
 
+static void ask_rank(void *from, void *to, int *count, MPI_Datatype *type)
+{
+    int unused;
+    (void)from, (void)to, (void)count, (void)type;
+    MPI_Comm_rank(WORLD, &unused);
+}
+
+/* Enough rounds that some fall between the audits, and take a shortcut. */
+static void exchange_rounds(MPI_Comm comm, MPI_Datatype type, int count, MPI_Op op)
+{
+    for (int round = 0; round < 20; round++) {
+        MPI_Request requests[2];
+        MPI_Irecv(in, 8, MPI_INT, 1 - rank, 1, comm, &requests[0]);
+        MPI_Isend(out, count, type, 1 - rank, 2, comm, &requests[1]);
+        MPI_Send(out, count, type, 1 - rank, 1, comm);
+        MPI_Recv(in + 8, 8, MPI_INT, 1 - rank, 2, comm, MPI_STATUS_IGNORE);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        MPI_Allreduce(out, in, count, MPI_INT, op, comm);
+    }
+}
+
+/* One loop, whose handles come to mean other things, and whose calls sometimes do more. */
+SCENARIO(changing_loop)
+{
+    MPI_Comm comm;
+    MPI_Datatype type;
+    MPI_Op asking;
+    for (int count = 1; count <= 2; count++)
+        exchange_rounds(WORLD, MPI_INT, count, MPI_SUM);
+    for (int i = 0; i < 2; i++) {
+        MPI_Comm_dup(WORLD, &comm);
+        exchange_rounds(named(comm, i ? "second" : "first"), MPI_INT, 1, MPI_SUM);
+        MPI_Comm_free(&comm);
+    }
+    for (int ints = 2; ints <= 3; ints++) {
+        PMPI_Type_contiguous(ints, MPI_INT, &type);
+        PMPI_Type_commit(&type);
+        exchange_rounds(WORLD, type, 1, MPI_SUM);
+        PMPI_Type_free(&type);
+    }
+    PMPI_Op_create(ask_rank, 1, &asking);
+    exchange_rounds(WORLD, MPI_INT, 1, asking);
+    PMPI_Op_free(&asking);
+    for (int level = 0; level <= 1; level++) {
+        MPI_Pcontrol(level);
+        exchange_rounds(WORLD, MPI_INT, 1, MPI_SUM);
+    }
+}
+
 #if MPI_VERSION >= 4
 SCENARIO(large_count_messages)
 {

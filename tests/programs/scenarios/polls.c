@@ -87,6 +87,21 @@ static long long_at_last(void)
     return polls + 1 < last_poll ? 40 : 50000000;
 }
 
+static long slow_at_last(void)
+{
+    return polls + 1 < last_poll ? 40 : 15000;
+}
+
+static long sometimes_long_at_last(void)
+{
+    return polls + 1 < last_poll || lrand48() % 10 ? 40 : 300000;
+}
+
+static long delayed_at_last(void)
+{
+    return polls + 1 < last_poll ? 40 : 6000;
+}
+
 /* Each lies between two barriers, and prints its true times. The later ones make the tracer wary.
  */
 SCENARIO(staged_polls)
@@ -103,7 +118,10 @@ SCENARIO(staged_polls)
                  {"varied_polls", varied, varied, 1, 1000000, 1},
                  {"cyclic_polls", cyclic, brief, 1, 1000000, 1},
                  {"bursts_of_work", brief, mostly_brief, 1, 300000, 1},
+                 {"slow_success", slow_at_last, brief, 2000, 300, 1},
+                 {"delayed_success", brief, delayed_at_last, 2000, 500, 1},
                  {"large_message", long_at_last, brief, 1, 10000, 1 << 20},
+                 {"long_success", sometimes_long_at_last, brief, 2000, 300, 1},
                  {"slowing_down", brief, slowing_down, 1, 100000, 1},
                  {"pauses", brief, with_pauses, 1, 300000, 1},
                  {"work_at_last", brief, long_at_last, 1, 4000000, 1},
@@ -134,6 +152,11 @@ static long calling_back(void)
 
 SCENARIO(dies_in_a_poll)
 {
+    MPI_Request other;
+    int index, done;
+    MPI_Irecv(in, 1, MPI_INT, 0, 2, WORLD, &other);
     stage(calling_back, 1000000, 1);
+    MPI_Testany(1, &other, &index, &done, MPI_STATUS_IGNORE); /* not what it will wait for */
+    compute(1000000);
     poll_until_done(brief);
 }
