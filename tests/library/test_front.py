@@ -78,7 +78,8 @@ def test_child_exits_though_another_thread_was_listing_modules(job, programs, ha
     if programs.sanitizer_runtime:
         pytest.skip("the sanitizer itself lists the modules at the exit")
     alone(job, programs.compile("front/forker.c", "-Wl,--no-as-needed",
-                                *[programs.libmpi] * has_mpi, compiler="cc"))
+                                *[programs.libmpi] * has_mpi,
+                                f"-Wl,-rpath,{programs.libmpi.parent}", compiler="cc"))
 
 
 def test_serial_stubs_get_their_arguments_and_their_caller(job, programs, serial):
