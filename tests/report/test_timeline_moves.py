@@ -161,6 +161,24 @@ def test_a_finding_among_many_ranks_has_readable_rows_with_both_ranks(browse, tr
 
 
 @only_at_length
+def test_the_address_is_written_only_when_a_pan_has_ended(browse, trace):
+    timeline = Timeline(browse(trace(steps())))
+    timeline.show(0.02, 0.03)
+    assert timeline.page.value("""(async () => {
+        const written = new Set();
+        for (let frame = 0; frame < 10; frame++) {
+            document.querySelector("#timeline").dispatchEvent(
+                new KeyboardEvent("keydown", {key: "d"}));
+            await new Promise(requestAnimationFrame);
+            written.add(location.hash);
+        }
+        return written.size;
+    })()""") == 1
+    timeline.page.settle()
+    assert timeline.span_s() == pytest.approx((0.04, 0.05))
+
+
+@only_at_length
 def test_a_panned_picture_is_the_one_that_a_fresh_page_draws(browse, trace):
     """A drag moves by whole pixels, so the two must be equal."""
     page = browse(trace(sampled_steps()))

@@ -14,11 +14,11 @@ let addressValues = new URLSearchParams();
 const addressReaders = [];
 /** @type {number[]} */
 const addressWrittenAt = [];
-let addressTimer = 0;
+/** @type {(() => void) | undefined} */
+let dueWrite;
 
 function writeAddress(isStep = false) {
-  clearTimeout(addressTimer);
-  addressTimer = 0;
+  dueWrite = undefined;
   addressWrittenAt.push(performance.now());
   const text = String(addressValues),
     address = location.href.split("#")[0] + (text && `#${text}`);
@@ -26,17 +26,25 @@ function writeAddress(isStep = false) {
   else history.replaceState(WRITTEN_HERE, "", address);
 }
 
+// A write costs a browser more than drawing a frame, so it waits for a frame without a change.
+// Browsers also refuse more than about 100 in 10 s.
+function writeAddressAtRest() {
+  const write = () => dueWrite === write && writeAddress();
+  dueWrite = write;
+  while (addressWrittenAt[0] < performance.now() - 10000) addressWrittenAt.shift();
+  if (addressWrittenAt.length < 40) requestAnimationFrame(() => requestAnimationFrame(write));
+  else setTimeout(write, 250);
+}
+
 // An empty value takes its name out. A step is a change that Back should undo.
 /** @type {(values: Record<string, string>, isStep?: boolean) => void} */
 function remember(values, isStep = false) {
-  if (isStep && addressTimer) writeAddress();
+  if (isStep && dueWrite) writeAddress();
   for (const [name, value] of Object.entries(values))
     if (value) addressValues.set(name, value);
     else addressValues.delete(name);
-  // Browsers allow about 100 changes in 10 s, which a drag would soon use up.
-  while (addressWrittenAt[0] < performance.now() - 10000) addressWrittenAt.shift();
-  if (isStep || addressWrittenAt.length < 40) writeAddress(isStep);
-  else if (!addressTimer) addressTimer = setTimeout(writeAddress, 250);
+  if (isStep) writeAddress(true);
+  else writeAddressAtRest();
 }
 
 // Calls read() now, and whenever the reader comes to another address. Values may be anything.
@@ -47,8 +55,7 @@ function onAddress(read) {
 }
 
 function readAddress() {
-  clearTimeout(addressTimer);
-  addressTimer = 0;
+  dueWrite = undefined;
   const text = location.hash.slice(1);
   if (text && !text.includes("=")) return remember({at: text});
   addressValues = new URLSearchParams(text);

@@ -7,22 +7,27 @@ const LEAST_HATCHED_BIN = 4;
 // too small for one of a thin bar's lines its part of the columns.
 const GOLDEN = 0.6180339887;
 
-/** @type {(raster: Raster, shares: Shares, scene: Scene, slot: Slot, binWidth: number) => void} */
-function paintBar(raster, shares, {sheet, viewport, showsPath}, slot, binWidth) {
+// Such a fraction for each column, which changes once in every `width` columns. It is tied to the
+// time, so that the pattern moves with the picture.
+/** @type {(firstColumn: number, columns: number, width: number) => Float64Array} */
+const fractionsOf = (firstColumn, columns, width) =>
+  new Float64Array(columns).map(
+    (_, column) => (Math.floor((firstColumn + column + 0.5) / width) * GOLDEN) % 1,
+  );
+
+/** @type {(raster: Raster, shares: Shares, scene: Scene, slot: Slot, grain: Grain) => void} */
+function paintBar(raster, shares, {sheet, viewport, showsPath}, slot, grain) {
   const {layers, isAverage} = shares.measure(sheet, slot.lane, viewport);
   const top = onDevice(slot.top - RULER),
     end = onDevice(slot.top + slot.height - RULER);
   const pathTop = end - onDevice(clamp(Math.round(slot.height / 8), 1, 3)),
     path = raster.pixelOf("path");
-  // Steps are tied to the time, so that the pattern moves with the picture.
-  const firstColumn = (viewport.from - sheet.ranges[viewport.axis].from) * shares.scale;
-  const hatches = binWidth >= onDevice(LEAST_HATCHED_BIN);
-  const {columns, roundings} = raster;
+  const {columns, roundings} = raster,
+    {hatches, ofCalls, ofAverages} = grain,
+    ofLane = (0.5 + 7 * slot.index * GOLDEN) % 1;
   for (let column = 0; column < columns; column++) {
-    const position = firstColumn + column + 0.5;
-    const step = Math.floor(hatches && isAverage[column] ? position / binWidth : position);
-    const turns = 0.5 + (step + 7 * slot.index) * GOLDEN;
-    roundings[column] = 0.01 + 0.98 * (turns - Math.floor(turns));
+    const turns = ofLane + (isAverage[column] ? ofAverages[column] : ofCalls[column]);
+    roundings[column] = 0.01 + 0.98 * (turns - (turns | 0));
   }
   raster.split(shares, top, end, slot.height >= 12);
   if (showsPath && shares.isUsed[LAYER.path]) {
@@ -35,15 +40,14 @@ function paintBar(raster, shares, {sheet, viewport, showsPath}, slot, binWidth) 
 }
 
 /**
- * @type {(raster: Raster, tally: Tally, scene: Scene, lane: Lane, band: Band, binWidth: number)
+ * @type {(raster: Raster, tally: Tally, scene: Scene, lane: Lane, band: Band, grain: Grain)
  *   => void}
  */
-function paintBand(raster, tally, {sheet, viewport}, lane, band, binWidth) {
+function paintBand(raster, tally, {sheet, viewport}, lane, band, {hatches}) {
   const top = onDevice(band.top - RULER),
     end = onDevice(band.top + band.height - RULER);
   const stride = Math.max(1, onDevice(1)),
     length = (lengthOf(viewport) / raster.columns) * stride;
-  const hatches = binWidth >= onDevice(LEAST_HATCHED_BIN);
   const isAverage = new Uint8Array(raster.columns);
   for (let left = 0; left < raster.columns; left += stride) {
     const from = viewport.from + (left / stride) * length,
@@ -67,13 +71,17 @@ function paintColumns(scene, layout, columns) {
   const raster = new Raster(columns, onDevice(layout.height - RULER)),
     shares = new Shares(columns),
     tally = new Tally(sheet);
-  raster.firstColumn = Math.round(
-    ((viewport.from - sheet.ranges[viewport.axis].from) / lengthOf(viewport)) * columns,
-  );
-  const binWidth = (binLength(sheet, viewport.axis) / lengthOf(viewport)) * columns;
+  const scale = columns / lengthOf(viewport),
+    firstColumn = (viewport.from - sheet.ranges[viewport.axis].from) * scale,
+    binWidth = binLength(sheet, viewport.axis) * scale;
+  raster.firstColumn = Math.round(firstColumn);
+  const hatches = binWidth >= onDevice(LEAST_HATCHED_BIN),
+    ofCalls = fractionsOf(firstColumn, columns, 1);
+  const ofAverages = hatches ? fractionsOf(firstColumn, columns, binWidth) : ofCalls,
+    grain = {hatches, ofCalls, ofAverages};
   for (const slot of layout.slots) {
-    paintBar(raster, shares, scene, slot, binWidth);
-    for (const band of slot.bands) paintBand(raster, tally, scene, slot.lane, band, binWidth);
+    paintBar(raster, shares, scene, slot, grain);
+    for (const band of slot.bands) paintBand(raster, tally, scene, slot.lane, band, grain);
   }
   return raster;
 }

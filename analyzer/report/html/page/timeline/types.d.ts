@@ -156,6 +156,13 @@ interface Slot {
   bands: Band[];
 }
 
+// How the columns of a picture are rounded, and whether its averages are hatched.
+interface Grain {
+  hatches: boolean;
+  ofCalls: Float64Array;
+  ofAverages: Float64Array;
+}
+
 interface Arrow {
   message: Message;
   ends: number[]; // x and y of its tail, then of its head
