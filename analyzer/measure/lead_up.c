@@ -3,6 +3,9 @@
 /* In place of a part's previous site. */
 #define IN_CALL (NONE - 1)
 
+/* After so many steps, a look back may be in a loop. */
+enum { LOOP_STEPS = 8 };
+
 /* A look back adds to these twice for each call, so each part has one number as its key. */
 struct parts {
     uint32_t count;
@@ -53,11 +56,77 @@ ALWAYS_INLINE bool was_contact(const struct meter *meter, const struct waiting *
 {
     if (wait->held_up == NONE || wait->held_up == partner + 1)
         return true;
-    return wait->time > 0 &&
-           (wait->kind == WAIT_AT_BARRIER || wait->kind == WAIT_AT_NXN ||
-            wait->kind == WAIT_AT_ALLTOALLV || wait->kind == WAIT_AT_FENCE ||
-            (wait->late_location_byte == (uint8_t)partner &&
-             origin_of(meter->trace, meter->timeline, wait->late).location == partner));
+    /* Whether a call waited is hard to foresee, so that is asked last. */
+    unsigned with_all =
+        1U << WAIT_AT_BARRIER | 1U << WAIT_AT_NXN | 1U << WAIT_AT_ALLTOALLV | 1U << WAIT_AT_FENCE;
+    if (with_all >> wait->kind & 1)
+        return wait->time > 0;
+    return wait->late_location_byte == (uint8_t)partner && wait->time > 0 &&
+           origin_of(meter->trace, meter->timeline, wait->late).location == partner;
+}
+
+/* Where a look back stands: at the entry of `call`, with nothing of the stretch before it added. */
+struct retreat {
+    uint32_t call, steps, wait_count;
+    ticks waited;
+};
+
+ALWAYS_INLINE ticks *time_of_part(struct parts *parts, uint32_t site, uint32_t previous_site)
+{
+    for (uint32_t i = 0; i < parts->count; i++)
+        if (parts->keys[i] == pair_of(site, previous_site))
+            return &parts->times[i];
+    return NULL;
+}
+
+/* A master, or a rank that talks to all others in turn, goes back the whole reach for every wait,
+ * through a loop of a few calls. This passes such calls quickly, for as long as they communicate,
+ * lie after `start`, are no contact, and add only to parts that are known. */
+ALWAYS_INLINE void pass_loop(const struct meter *meter, ticks start, uint32_t partner,
+                             struct parts *parts, struct retreat *at, struct earlier_waits *waits)
+{
+    enum { KNOWN = 8 };
+    struct {
+        uint64_t series; /* of the call and of the next */
+        ticks *stretch, *inside;
+    } known[KNOWN];
+    for (int i = 0; i < KNOWN; i++)
+        known[i].series = UINT64_MAX;
+    const struct trace *trace = meter->trace;
+    const struct call *calls = trace->calls.at;
+    const struct span *spans = meter->timeline->spans.at;
+    const struct waiting *all_waits = meter->waits.at;
+    struct retreat now = *at;
+    /* A thread's first call is a mark, so this stops there. */
+    for (; now.steps < LEAD_UP_REACH; now.steps++, now.call--) {
+        uint32_t call = now.call - 1;
+        const struct waiting *wait = &all_waits[call];
+        struct span span = spans[call];
+        if (calls[call].flags & (CALL_MARK | CALL_IN_LOOP | CALL_EMPTY_POLL) ||
+            calls[call - 1].flags & CALL_IN_LOOP || span.enter <= start ||
+            (partner != NONE && was_contact(meter, wait, partner)))
+            break;
+        uint64_t pair = pair_of(calls[call].series, calls[call + 1].series);
+        __auto_type own = &known[calls[call].series % KNOWN];
+        if (RARELY(own->series != pair)) {
+            const struct series *series = series_of(trace, call);
+            own->series = pair;
+            own->stretch = time_of_part(parts, series_of(trace, call + 1)->site, series->site);
+            own->inside = time_of_part(parts, series->site, IN_CALL);
+            if (!own->stretch || !own->inside || !communicates(meter, call) ||
+                series->class == ROUTINE_STARTUP)
+                break;
+        }
+        ticks waited = wait->time;
+        *own->stretch += later_of(0, spans[call + 1].enter - span.leave);
+        *own->inside += later_of(0, span.leave - span.enter - waited);
+        now.waited += waited;
+        if (waits) {
+            waits->at[now.wait_count] = (struct earlier_wait){call, waited, span.enter + waited};
+            now.wait_count += waited != 0;
+        }
+    }
+    *at = now;
 }
 
 /* Goes back to `start`, or to a contact with the partner unless that is NONE. */
@@ -116,6 +185,17 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
         }
         all_waited += waited;
         since -= waited;
+        if (RARELY(steps % LOOP_STEPS == LOOP_STEPS - 1) && since > start &&
+            communicates(meter, call)) {
+            struct retreat at = {call, steps + 1, wait_count, all_waited};
+            pass_loop(meter, start, partner, &parts, &at, waits);
+            since = at.call < call ? spans[at.call].enter : since;
+            reached = call = at.call;
+            stretch_site = series_of(trace, call)->site;
+            steps = at.steps - 1;
+            wait_count = at.wait_count;
+            all_waited = at.waited;
+        }
     }
     if (stretch > 0)
         add_part(&parts, stretch_site, previous_site_of(meter, reached), stretch);

@@ -295,6 +295,7 @@ struct timeline replay_altered(struct replay_input input, const struct alteratio
                    .base = input.base,
                    .out.cost_share = input.base->cost_share,
                    .out.measured_cost_share = input.base->measured_cost_share,
+                   .gap_changes = alterations->longer.at,
                    .weakest = STRENGTH_SOFT,
                    .loop_mask = CALL_IN_LOOP,
                    .gap = alterations->longer.count ? altered_gap : replay_same_gap,

@@ -2,7 +2,7 @@
 
 #include "analyzer/base/mail.h"
 
-enum { PREFETCHED_CALLS = 8, PREFETCHED_TASKS = 4 };
+enum { PREFETCHED_CALLS = 8, PREFETCHED_TASKS = 8 };
 
 /* A location, or a join. Tasks are numbered from 1, so that 0 ends a list. */
 struct task {
@@ -182,13 +182,34 @@ ALWAYS_INLINE void prefetch_task(const struct schedule *schedule, uint32_t numbe
     }
     __builtin_prefetch(schedule->trace->dependencies.at + task->dependency);
     __builtin_prefetch(schedule->trace->dependencies.at + task->dependency + PREFETCHED_CALLS);
+    if (schedule->replay->gap_changes) {
+        __builtin_prefetch(schedule->replay->gap_changes + task->node);
+        __builtin_prefetch(schedule->replay->gap_changes + task->node + PREFETCHED_CALLS);
+    }
+}
+
+/* Once its calls have come, they say which series it needs. */
+ALWAYS_INLINE void prefetch_series(const struct schedule *schedule, uint32_t number)
+{
+    const struct task *task = &schedule->tasks.at[number];
+    for (uint32_t call = task->node; call < task->end && call - task->node < PREFETCHED_CALLS;
+         call++) {
+        const struct series *series = series_of(schedule->trace, call);
+        __builtin_prefetch(&series->location);
+        __builtin_prefetch(&series->class);
+    }
 }
 
 static void run_ready_tasks(struct schedule *schedule)
 {
+    size_t fetched = schedule->next_ready - 1; /* a task that was woken takes its waker's turn */
     while (schedule->next_ready != schedule->end_ready) {
-        if (schedule->end_ready - schedule->next_ready > PREFETCHED_TASKS)
-            prefetch_task(schedule, *ready_at(schedule, schedule->next_ready + PREFETCHED_TASKS));
+        if (schedule->end_ready - schedule->next_ready > PREFETCHED_TASKS &&
+            schedule->next_ready != fetched) {
+            fetched = schedule->next_ready;
+            prefetch_task(schedule, *ready_at(schedule, fetched + PREFETCHED_TASKS));
+            prefetch_series(schedule, *ready_at(schedule, fetched + PREFETCHED_TASKS / 2));
+        }
         uint32_t task = *ready_at(schedule, schedule->next_ready++);
         if (task <= schedule->locations)
             run_location(schedule, task);

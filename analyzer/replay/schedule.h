@@ -21,6 +21,7 @@ struct replay {
     struct timeline out;
     VECTOR(bool) dropped; /* by dependency, once one has closed a cycle */
 
+    const ticks *gap_changes; /* by call, for the cache's sake: what `gap` reads; or NULL */
     const ticks *head_starts; /* by rank: how far its first events move; or NULL */
     enum strength weakest;    /* of the dependencies that the rules look at */
     bool follows_violations;  /* and whether those count that begin after the call has ended */
