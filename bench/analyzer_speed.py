@@ -121,8 +121,11 @@ def run_shapes(bench: Bench) -> None:
 
 
 def run_pairs(bench: Bench) -> None:
-    beside_decoding(bench, [("all to all among 4,096 ranks, by MPI_Isend", "transpose", 4096, 1),
-                            ("the same by MPI_Sendrecv", "shifts", 4096, 1)], 1)
+    beside_decoding(bench, [("all to all by MPI_Isend, 4,096 ranks", "transpose", 4096, 1)], 1)
+
+
+def run_shifts(bench: Bench) -> None:
+    beside_decoding(bench, [("all to all by MPI_Sendrecv, 4,096 ranks", "shifts", 4096, 1)], 1)
 
 
 def run_team(bench: Bench) -> None:

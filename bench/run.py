@@ -30,7 +30,8 @@ PARTS = {"calls": call_cost.run, "journal": call_cost.run_journal, "polls": poll
          "scaling": footprint.run_scaling, "memory": footprint.run_memory, "openmp": openmp.run,
          "analyzer": analyzer_speed.run, "growth": analyzer_speed.run_growth,
          "ranks": analyzer_speed.run_ranks, "shapes": analyzer_speed.run_shapes,
-         "pairs": analyzer_speed.run_pairs, "team": analyzer_speed.run_team,
+         "pairs": analyzer_speed.run_pairs, "shifts": analyzer_speed.run_shifts,
+         "team": analyzer_speed.run_team,
          "limits": analyzer_speed.run_limits, "what-if": what_if.run,
          "what-if-speed": what_if.run_speed, "front": front.run,
          "page": pages.run, "perfetto": pages.run_perfetto}
