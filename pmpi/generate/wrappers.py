@@ -90,18 +90,23 @@ static NOINLINE HOT {result} found_{name}({parameters}, struct thread *thread, {
     return result;
 }}
 
-EXPORT HOT {result} {name}({parameters})
+static NOINLINE HOT {result} untimed_{name}({parameters}, struct poll *poll)
 {{
-    struct poll *poll = {light} ? call_untimed_poll(ROUTINE_{name}, CALLER) : NULL;
-    if (RARELY(!poll))
-        return usual_{name}({plain}, CALLER);
     struct call call;
     char frame;
+    if (!({light}))
+        __builtin_unreachable();
     call_begin_untimed(&call, ROUTINE_{name}, poll, &frame);
 {declaration}{before}    {result} result = P{name}({passed});
 {amend}    if (RARELY(!{is_empty} || !call_count_untimed(&call)))
         return found_{name}({plain}, call.thread, result);
     return result;
+}}
+
+EXPORT HOT {result} {name}({parameters})
+{{
+    struct poll *poll = {light} ? call_untimed_poll(ROUTINE_{name}, CALLER) : NULL;
+    return RARELY(!poll) ? usual_{name}({plain}, CALLER) : untimed_{name}({plain}, poll);
 }}
 """
 

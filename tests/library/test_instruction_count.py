@@ -6,12 +6,13 @@ import pytest
 
 ROUNDS = 2000
 # In the order of counted.c: the calls in a round, and the instructions that tracing may add to
-# each, in any library. They are GCC 12's counts at -O2 on x86-64, and up to a tenth more.
-KERNELS = {"null": (1, 160), "pingpong": (2, 190), "halo": (3, 355), "varied halo": (3, 465),
-           "allreduce": (1, 178), "timed poll": (1, 360), "nested": (2, 560),
+# each, in any library. They are GCC 12's counts at -O2 on x86-64, and room for the
+# 30 that a call takes more if valgrind is slow enough to lengthen its times.
+KERNELS = {"null": (1, 155), "pingpong": (2, 215), "halo": (3, 360), "varied halo": (3, 465),
+           "allreduce": (1, 200), "timed poll": (1, 360), "nested": (2, 560),
            "long array": (2, 3750)}
 DEEP = 780  # of `null` with MPITRACE_STACK_DEPTH=16
-QUICK_POLL = 150  # the mean over a run of polls, few of which are timed
+QUICK_POLL = 133  # the mean over a run of polls, few of which are timed
 
 
 def instructions(job, program, name, **options):
