@@ -33,6 +33,7 @@ make_debian_root() {
     apt-config dump Acquire | grep -E '^Acquire::(https?::|Check-)' \
         >"$root.part/etc/apt/apt.conf.d/host" || true
     cp /etc/hosts "$root.part/etc"
+    [[ ! -c /dev/fuse ]] || cp -a /dev/fuse "$root.part/dev"
     mv "$root.part" "$root"
 }
 

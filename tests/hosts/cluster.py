@@ -57,7 +57,8 @@ class Cluster:
             pytest.skip("this user may not make hosts of namespaces and veth")
         self.lacks_file_systems = (
             "libfuse3 is not installed" if not works("pkg-config", "fuse3") else
-            None if works(*apart, "sh", "-c", ": <>/dev/fuse") else "this user may not mount FUSE")
+            None if works(*apart, "sh", "-c", "test -c /dev/fuse && : <>/dev/fuse") else
+            "this user may not mount FUSE")
         file_system = [] if self.lacks_file_systems else [programs.compile(
             "hosts/stingy_fs.c", *output_of("pkg-config", "--cflags", "--libs", "fuse3").split(),
             compiler="cc")]
