@@ -72,11 +72,27 @@ static bool starts_daemons(const struct words *line)
     return false;
 }
 
+/* Open MPI 5's mpirun sets these and becomes prterun, which without them ignores all OMPI_ ones. */
+static void keep_mpirun_variables(struct words *kept)
+{
+    static const char *const names[] = {"PRTE_MCA_schizo_proxy", "PRTE_PREFIX",
+                                        "OMPI_VERSION",          "OMPI_TOOL_NAME",
+                                        "OMPI_LIBDIR_LOC",       "OMPI_MCA_PREFIXES"};
+    if (!getenv(*names))
+        return;
+    words_add(kept, "env");
+    FOR_EACH (name, names, COUNT_OF(names))
+        if (getenv(*name))
+            words_add(kept, formatted("%s=%s", *name, getenv(*name)));
+}
+
 void gatherer_note(const char *file, const struct words *line, enum launcher_family family)
 {
     struct words kept = {0};
     /* Without an allocation, srun would ask for one. */
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+    if (family == LAUNCHER_OPEN_MPI)
+        keep_mpirun_variables(&kept);
     words_add(&kept, file);
     if (family == LAUNCHER_OPEN_MPI || family == LAUNCHER_HYDRA) {
         keep_known_options(&kept, line, family == LAUNCHER_HYDRA ? &hydra : &open_mpi);

@@ -20,8 +20,9 @@ def fortran_spellings(name: str) -> list[str]:
     lower = name.lower()
     if name.startswith("MPI_T_"):
         return []
-    if name.endswith("_c"):
-        return [f"{lower[:-len('_c')]}_{kind}_large_" for kind in ("f08", "f08ts")]
+    if name.endswith("_c"):  # MPICH 4.0's spelling, and 4.2's
+        return [form for kind in ("f08", "f08ts")
+                for form in (f"{lower[:-len('_c')]}_{kind}_large_", f"{lower}_{kind}_")]
     stems = [lower, lower + "_cptr"] if WITH_C_POINTER.fullmatch(name) else [lower]
     return [lower + "_f08_", lower + "_f08ts_",
             *(form for stem in stems for form in (stem + "_", stem + "__", stem.upper()))]

@@ -120,6 +120,13 @@ def test_srun_that_starts_mpiruns_daemons_is_not_the_one_to_gather(shell, stand_
     assert sum(name.startswith("g") for name in notes) == gatherers
 
 
+def test_prterun_gathers_with_the_variables_that_mpirun_gave_it(shell, stand_in):
+    shutil.copy(stand_in, shell.folder / "prterun")
+    script = 'PRTE_MCA_schizo_proxy=ompi ./prterun -n 2 app >/dev/null; cat "$MPITRACE_NOTES"/g*'
+    note = shell.trace("sh", "-c", script).stdout
+    assert "env\nPRTE_MCA_schizo_proxy=ompi\n./prterun\n-n\n2\n" in note
+
+
 def children_of(parent):
     def parent_of(path):
         try:
