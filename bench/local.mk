@@ -6,7 +6,9 @@ EXTRA_DIST += bench/conversion.py
 check_PROGRAMS += bench/otf2/floor
 bench_otf2_floor_LDADD = $(OTF2_LIBS)
 
+# Only Debian's own Python finds its python3-websocket, which drives the browsers.
 bench: all bench/analyzer/generate bench/otf2/floor
-	$(PYTHON) -B $(srcdir)/bench/run.py --build $(abs_builddir) $(BENCH_FLAGS)
+	python=$(PYTHON); /usr/bin/python3 -c 'import websocket' 2>/dev/null && python=/usr/bin/python3; \
+	$$python -B $(srcdir)/bench/run.py --build $(abs_builddir) $(BENCH_FLAGS)
 
 .PHONY: bench

@@ -9,7 +9,7 @@ from pathlib import Path
 from analyzer_speed import generate, quotients, timed
 from harness import Bench, Figures, median, print_table, spread, verdict
 from support.tab import Tab
-from support.webdriver import start_browser
+from support.webdriver import Unavailable, start_browser
 
 # The last has as many rows as a timeline can have, and single calls on each.
 RANKS_AND_EVENTS = [(16, 100_000_000), (10_000, 2_200_000), (256, 5_000_000)]
@@ -43,8 +43,12 @@ def run(bench: Bench) -> None:
     rows = [["generated halo", "written in, s", "MB", "browser", "opens in, s", "ms a frame"]]
     page = bench.scratch / "page.html"
     with contextlib.ExitStack() as browsers:
-        tabs = [Tab(browsers.enter_context(start_browser(name, bench.scratch / name)))
-                for name in ("chromium", "firefox")]
+        try:
+            tabs = [Tab(browsers.enter_context(start_browser(name, bench.scratch / name)))
+                    for name in ("chromium", "firefox")]
+        except Unavailable as reason:
+            print(f"\nThe HTML page: skipped: {reason}")
+            return
         for ranks, events in RANKS_AND_EVENTS:
             folder = generate(bench, "halo", ranks, events)
             written = timed(bench.build / "mpitrace-stats", "-o", page, folder)
