@@ -56,6 +56,9 @@ static inline struct transfer transfer_on(const struct shortcut *shortcut, uint8
 
 bool shortcut_take(struct call *call, struct signature signature)
 {
+    /* Such a call transfers nothing, and so never has a pattern. */
+    if (signature.kind != TRANSFER_COLLECTIVE && signature.peer == MPI_PROC_NULL)
+        return false;
     struct thread *thread = call->thread;
     struct pattern *pattern = pattern_for(thread->patterns, call->site, (uint32_t)signature.peer);
     if (!leads_to(&pattern->shortcut, call->site, signature) || RARELY(thread->polls.used))

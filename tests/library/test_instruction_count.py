@@ -1,5 +1,4 @@
-"""Holds the hot path's length, by callgrind's counts."""
-import math
+"""Holds the hot path's length. Callgrind's counts repeat exactly, however noisy the machine."""
 import re
 import shutil
 
@@ -34,13 +33,8 @@ def test_instructions_per_call(job, programs):
         pytest.skip("the counts are for -O2 on x86-64, without a sanitizer")
     program = programs.compile("counted.c", "-O2", "-fno-optimize-sibling-calls")
     untraced = instructions(job, program, "untraced", preload=False)
-    counts = dict.fromkeys(KERNELS, math.inf)
-    # A machine that stalls sends some calls down longer paths, so the least count is the true one.
-    for attempt in "abc":
-        traced = instructions(job, program, attempt, CONVERT="later", DIR=f"traced-{attempt}")
-        counts = {name: min(counts[name], traced[name] - untraced[name]) for name in KERNELS}
-        if all(counts[name] <= most for name, (_, most) in KERNELS.items()):
-            break
+    traced = instructions(job, program, "traced", CONVERT="later")
+    counts = {name: traced[name] - untraced[name] for name in KERNELS}
     assert all(50 < counts[name] <= most for name, (_, most) in KERNELS.items()), str(counts)
     deep = instructions(job, program, "deep", CONVERT="later", STACK_DEPTH=16, DIR="stacks")
     # Valgrind makes polls so slow that each is timed, unless the clock is a staged one.
