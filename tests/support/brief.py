@@ -3,14 +3,14 @@ import collections
 
 
 def divide(items):
-    """Leaves out the lengthy tests, and every second case of a test that starts jobs, but no way
-    of sampling."""
+    """Leaves out the lengthy tests and those in a browser. Of a test's cases it keeps every third,
+    but each way of sampling."""
     cases = collections.Counter()
     kept, left_out = [], []
     for item in items:
         test = item.path, item.originalname
         cases[test] += 1
-        is_spare = (item.get_closest_marker("mpi") and cases[test] % 2 == 0
-                    and item.path.parent.name != "sampling")
-        (left_out if is_spare or item.get_closest_marker("lengthy") else kept).append(item)
+        is_spare = cases[test] % 3 != 1 and item.path.parent.name != "sampling"
+        is_slow = item.get_closest_marker("lengthy") or "tab" in item.fixturenames
+        (left_out if is_spare or is_slow else kept).append(item)
     return kept, left_out
