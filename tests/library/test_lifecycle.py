@@ -33,8 +33,10 @@ def test_failing_comm_self_callback(job, way):
     untraced = job.attempt(2, f"delete_callback {way}", preload=False)
     traced = job.attempt(2, f"delete_callback {way}", **SPIED)
     # MPICH lets the failing rank exit alone, and its launcher kills the other if it is in time.
+    # Untraced too, that race decides between 0 and SIGKILL when both fail.
+    ends_well = (0, 9) if job.build.flavour == "mpich" else (0,)
     if (job.build.flavour, way) != ("mpich", "one_fails"):
-        assert (traced.returncode == 0) == (untraced.returncode == 0)
+        assert (traced.returncode in ends_well) == (untraced.returncode in ends_well)
     check_converted_together(job, traced)
 
 
