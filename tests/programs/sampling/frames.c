@@ -9,7 +9,7 @@ static volatile long sink;
 /* Much of this is spent in the linker's stub, and the rest in a function without a frame. */
 NOINLINE void calls_library(void)
 {
-    FOR_CPU_SECONDS(0.1)
+    FOR_CPU_SECONDS(0.3)
     for (volatile long i = 0; i < 100000; i++)
         sink = labs(i);
 }
@@ -18,7 +18,7 @@ NOINLINE void large_frame(void)
 {
     volatile char large[70000];
     large[0] = 0;
-    SPIN(0.05);
+    SPIN(0.2);
 }
 
 NOINLINE void varying_frame(int count)
@@ -32,7 +32,7 @@ static volatile sig_atomic_t handled;
 
 NOINLINE void in_handler(int number)
 {
-    SPIN(0.05);
+    SPIN(0.2);
     handled = 1;
 }
 
