@@ -149,4 +149,4 @@ def test_reason_for_no_trace(build, shell, app):
     assert reason(*build.launcher(), "-n", 1, app, "early") == "ranks never called MPI_Init"
     assert reason(app, MPITRACE_MODE="off") == "MPITRACE_MODE is off"
     assert reason("env", "-u", "LD_PRELOAD", app, "early").startswith("ranks ran without libmpi")
-    assert "libmpi" not in output_of("ldd", shell.mpitrace)
+    assert not re.search("libmpi(?!trace-jansson)", output_of("ldd", shell.mpitrace))
