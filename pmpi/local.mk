@@ -74,6 +74,7 @@ back_end_sources = $(loader_sources) \
     pmpi/run/local_ranks.c \
     pmpi/run/placement.c \
     pmpi/run/roll_call.c \
+    pmpi/run/round_trips.c \
     pmpi/run/shutdown.c \
     pmpi/run/sigaction.c \
     pmpi/run/signals.c \

@@ -6,6 +6,7 @@ EXTRA_DIST += $(wildcard $(srcdir)/tests/*/*.py) tests/conftest.py tests/demo.sh
     tests/support/tsan.supp
 
 include tests/analyzer/local.mk
+include tests/library/local.mk
 include tests/otf2out/local.mk
 
 check-local: check-pytest

@@ -5,9 +5,13 @@
 #include "pmpi/base/clock.h"
 #include "pmpi/core/definitions.h"
 #include "pmpi/core/process.h"
+#include "pmpi/run/round_trips.h"
 
 /* A network's delay varies, so the trips go on for as long as they narrow the offset down. */
-enum { FEWEST_TRIPS = 12, FRUITLESS_TRIPS = 8, MOST_TRIPS = 100 };
+enum { FEWEST_TRIPS = 12, FRUITLESS_TRIPS = 8 };
+
+/* The most by which the rates of two hosts' crystals are taken to differ. */
+#define DRIFT 1e-4
 
 /* One moment on a rank's clock and on rank 0's. */
 struct relation {
@@ -28,38 +32,12 @@ static void serve(const struct relation *own, int child)
     }
 }
 
-/* The parent's reading lies between a question and its answer. Each gives a bound, and the quickest
- * question need not have had the quickest answer. */
-struct bounds {
-    uint64_t own_ticks, parent_ticks; /* of the first trip: its start, and the parent's reading */
-    double earliest, latest;          /* when that reading was, in own ticks after own_ticks */
-};
-
-/* Returns whether that was much of a gain. */
-static bool narrow(struct bounds *bounds, uint64_t before, uint64_t answer, uint64_t after,
-                   double own_per_parent_tick)
-{
-    if (!bounds->own_ticks) {
-        *bounds = (struct bounds){before, answer, 0, (double)(after - before)};
-        return true;
-    }
-    double width = bounds->latest - bounds->earliest;
-    double since = (double)(int64_t)(answer - bounds->parent_ticks) * own_per_parent_tick;
-    double earliest = (double)(before - bounds->own_ticks) - since;
-    double latest = (double)(after - bounds->own_ticks) - since;
-    bounds->earliest = earliest > bounds->earliest ? earliest : bounds->earliest;
-    bounds->latest = latest < bounds->latest ? latest : bounds->latest;
-    /* The clocks have drifted by more than a trip takes, so only the newest one holds. */
-    if (bounds->latest < bounds->earliest)
-        *bounds = (struct bounds){before, answer, 0, (double)(after - before)};
-    return bounds->latest - bounds->earliest < 0.9 * width;
-}
-
 static void ask(struct relation *own, int parent_rank)
 {
     struct relation parent = *own;
     exchange_receive(&parent, sizeof parent, parent_rank, job.team);
-    struct bounds bounds = {0};
+    struct round_trips trips = {0};
+    struct common_moment moment = {0};
     bool same_clock = true;
     for (int trip = 0, fruitless = 0;; trip++) {
         /* On one counter there is nothing to refine, and each trip may cost a time slice. */
@@ -72,12 +50,9 @@ static void ask(struct relation *own, int parent_rank)
         exchange_receive(&answer, sizeof answer, parent_rank, job.team);
         uint64_t after = now_ticks();
         same_clock &= answer >= before && answer <= after;
-        /* The first trip may have had to make the connection, and would only add drift. */
-        if (trip == 1)
-            bounds = (struct bounds){0};
-        bool gained =
-            narrow(&bounds, before, answer, after, own->own_ticks_per_ns / parent.own_ticks_per_ns);
-        fruitless = gained ? 0 : fruitless + 1;
+        double known_to = moment.error_ticks;
+        moment = round_trips_add(&trips, (struct round_trip){before, answer, after});
+        fruitless = moment.error_ticks < 0.9 * known_to ? 0 : fruitless + 1;
     }
     /* An offset within its own error is noise, so ranks on one counter get exactly the same. */
     if (same_clock) {
@@ -86,12 +61,14 @@ static void ask(struct relation *own, int parent_rank)
         return;
     }
     double since_ns =
-        (double)(int64_t)(bounds.parent_ticks - parent.own_ticks) / parent.own_ticks_per_ns;
-    own->own_ticks = bounds.own_ticks + (uint64_t)((bounds.earliest + bounds.latest) / 2);
+        (double)(int64_t)(moment.other_ticks - parent.own_ticks) / parent.own_ticks_per_ns;
+    own->own_ticks = moment.own_ticks;
     own->root_ticks = parent.root_ticks + (uint64_t)(int64_t)(since_ns * parent.root_ticks_per_ns);
     own->root_ticks_per_ns = parent.root_ticks_per_ns;
+    /* A parent on another clock than rank 0's has drifted since it was measured. */
+    double drift_ns = parent.error_ns ? DRIFT * since_ns : 0;
     own->error_ns =
-        parent.error_ns + (uint64_t)((bounds.latest - bounds.earliest) / 2 / own->own_ticks_per_ns);
+        parent.error_ns + (uint64_t)(drift_ns + moment.error_ticks / own->own_ticks_per_ns);
 }
 
 void clock_offset_measure(void)

@@ -1,0 +1,7 @@
+if HAVE_CMOCKA
+check_PROGRAMS += tests/library/round_trips
+TESTS += tests/library/round_trips
+tests_library_round_trips_SOURCES = tests/library/round_trips.c pmpi/run/round_trips.c
+tests_library_round_trips_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_library_round_trips_LDADD = libcommon.la $(CMOCKA_LIBS)
+endif
