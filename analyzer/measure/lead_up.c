@@ -26,18 +26,23 @@ static NOINLINE void add_new_part(struct parts *parts, uint64_t key, ticks time)
     parts->times[smallest] = time;
 }
 
+ALWAYS_INLINE ticks *time_of_part(struct parts *parts, uint32_t site, uint32_t previous_site)
+{
+    for (uint32_t i = 0; i < parts->count; i++)
+        if (parts->keys[i] == pair_of(site, previous_site))
+            return &parts->times[i];
+    return NULL;
+}
+
 ALWAYS_INLINE void add_part(struct parts *parts, uint32_t site, uint32_t previous_site, ticks time)
 {
     if (time <= 0)
         return;
-    uint64_t key = pair_of(site, previous_site);
-    for (uint32_t i = 0; i < parts->count; i++) {
-        if (parts->keys[i] == key) {
-            parts->times[i] += time;
-            return;
-        }
-    }
-    add_new_part(parts, key, time);
+    ticks *sum = time_of_part(parts, site, previous_site);
+    if (sum)
+        *sum += time;
+    else
+        add_new_part(parts, pair_of(site, previous_site), time);
 }
 
 static void list_parts(const struct parts *parts, struct lead_up *lead_up)
@@ -70,14 +75,6 @@ struct retreat {
     uint32_t call, steps, wait_count;
     ticks waited;
 };
-
-ALWAYS_INLINE ticks *time_of_part(struct parts *parts, uint32_t site, uint32_t previous_site)
-{
-    for (uint32_t i = 0; i < parts->count; i++)
-        if (parts->keys[i] == pair_of(site, previous_site))
-            return &parts->times[i];
-    return NULL;
-}
 
 /* A master, or a rank that talks to all others in turn, goes back the whole reach for every wait,
  * through a loop of a few calls. This passes such calls quickly, for as long as they communicate,
@@ -138,7 +135,6 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
     const struct span *spans = meter->timeline->spans.at;
     const struct series *all_series = trace->series.at, *series = series_of(trace, call);
     const struct waiting *all_waits = meter->waits.at;
-    const bool *communicating = meter->communicates;
     uint32_t first = trace->threads[series->location].first_call, reached = call;
     uint32_t stretch_site = series->site, wait_count = 0;
     ticks stretch = 0, since = spans[call].enter, all_waited = 0;
@@ -158,7 +154,7 @@ ALWAYS_INLINE void look_back(const struct meter *meter, uint32_t call, ticks sta
         stretch += later_of(0, spans[call + 1].enter - later_of(span.leave, start));
         since = span.leave;
         series = &all_series[calls[call].series];
-        if (communicating[calls[call].series] && !(flags & CALL_EMPTY_POLL)) {
+        if (communicates(meter, call)) {
             add_part(&parts, stretch_site, series->site, stretch);
             stretch_site = series->site;
             stretch = 0;

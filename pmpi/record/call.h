@@ -144,6 +144,8 @@ ALWAYS_INLINE struct call call_copy(const struct call *call)
                          .transfers = call->transfers};
 }
 
+_Static_assert(sizeof(struct call) == 112, "call_copy and call_take_over must know a new field");
+
 /* Takes what a hook has added to such a copy. */
 void call_take_over(struct call *call, const struct call *copy);
 

@@ -173,11 +173,15 @@ int directory_place_journal(void)
     if (!(directory_holds_journal() ? path_of(folder, "%s/" JOURNAL_FOLDER, job.directory.path)
                                     : folder_on_nodes(folder)))
         return errno;
+    const char *real = folder;
     bool is_claimed = job.stage == JOB_TOGETHER && directory_holds_journal();
-    int error = is_claimed ? 0 : folders_make(folder);
-    const char *real = is_claimed ? folder : error ? NULL : realpath(folder, absolute);
-    if (!real)
-        return error ? error : errno;
+    if (!is_claimed) {
+        int error = folders_make(folder);
+        if (error)
+            return error;
+        if (!(real = realpath(folder, absolute)))
+            return errno;
+    }
     return path_of(job.journal_path, "%s/" JOURNAL_FILE_FORMAT, real, process.rank) ? 0 : errno;
 }
 
