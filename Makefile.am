@@ -15,6 +15,7 @@ noinst_LTLIBRARIES =
 include_HEADERS =
 dist_man_MANS = doc/mpitrace.7
 CLEANFILES =
+ARFLAGS = cr
 EXTRA_DIST = README.md LICENSE bootstrap prerequisites.sh prerequisites.txt doc
 
 include otf2out/local.mk

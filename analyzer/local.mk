@@ -1,5 +1,6 @@
-noinst_LTLIBRARIES += libanalyzer.la
-libanalyzer_la_SOURCES = \
+# Only programs link it, so it can do without libtool, which slows each compilation.
+noinst_LIBRARIES = libanalyzer.a
+libanalyzer_a_SOURCES = \
     analyzer/analyze.c \
     analyzer/base/cgroup.c \
     analyzer/base/memory.c \
@@ -114,7 +115,7 @@ libanalyzer_la_SOURCES = \
     analyzer/trace/trace.c \
     analyzer/words/names.c \
     analyzer/words/printable.c
-libanalyzer_la_LIBADD = libcommon.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm -lrt
+ANALYZER_LIBS = libanalyzer.a libcommon.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm -lrt
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/analyzer/,*.h */*.h */*/*.h))
 
 include analyzer/report/local.mk

@@ -1,5 +1,5 @@
 bin_PROGRAMS += mpitrace-stats
-mpitrace_stats_LDADD = libanalyzer.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
+mpitrace_stats_LDADD = $(ANALYZER_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS)
 mpitrace_stats_LDFLAGS = $(WITHOUT_MPI)
 mpitrace_stats_SOURCES = \
     analyzer/cli/main.c \

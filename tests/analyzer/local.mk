@@ -6,7 +6,7 @@ bench_analyzer_generate_LDADD = $(OTF2_LIBS)
 # Beside the tools, where it finds the back end for its launcher as they do.
 check_PROGRAMS += list-timeline
 list_timeline_SOURCES = tests/analyzer/list_timeline.c
-list_timeline_LDADD = libanalyzer.la
+list_timeline_LDADD = $(ANALYZER_LIBS)
 
 # The analyzer with one more figure set.
 check_PROGRAMS += tests/analyzer/extended-stats
