@@ -90,9 +90,11 @@ static size_t in_whole_pages(size_t bytes)
     return (bytes + MAPPED_BYTES - 1) / MAPPED_BYTES * MAPPED_BYTES;
 }
 
+/* Whether it begins at the start of pages that can be moved. */
 static bool is_in_own_pages(const struct vector *vector)
 {
-    return vector->capacity_bytes >= MAPPED_BYTES && !vector->file_end;
+    size_t bytes = vector->capacity_bytes;
+    return bytes >= MAPPED_BYTES && bytes % MAPPED_BYTES == 0 && !vector->file_end;
 }
 
 /* Grows `pages`, or makes new ones if it is NULL. Returns NULL if the budget does not allow it. */
@@ -167,18 +169,32 @@ void vector_pad(struct vector *vector, size_t item_bytes)
         memset(vector_extend(vector, padding / item_bytes, item_bytes), 0, padding);
 }
 
+void *vector_staggered(struct vector *vector, size_t count, size_t item_bytes, const void *other)
+{
+    enum { STEP_BYTES = 576, ALIASING_BYTES = 4096 };
+    size_t bytes = checked_product(count, item_bytes);
+    if (bytes >= MAPPED_BYTES) {
+        size_t skipped = ((uintptr_t)other + STEP_BYTES) % ALIASING_BYTES;
+        enlarge(vector, bytes + skipped + item_bytes, item_bytes);
+        vector->data = (char *)vector->data + skipped;
+        vector->capacity_bytes -= skipped;
+    }
+    return vector_extend(vector, count, item_bytes);
+}
+
 static void release(struct vector *vector)
 {
-    size_t bytes = vector->capacity_bytes;
-    if (bytes < MAPPED_BYTES)
+    if (vector->capacity_bytes < MAPPED_BYTES) {
         free(vector->data);
-    else
-        munmap(vector->data, bytes);
-    if (is_in_own_pages(vector))
-        store.used_bytes -= bytes;
+        return;
+    }
+    size_t bytes = in_whole_pages(vector->capacity_bytes);
+    munmap((char *)vector->data + vector->capacity_bytes - bytes, bytes);
     if (vector->file_end)
         fallocate(store.file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)(vector->file_end - bytes), (off_t)bytes);
+    else
+        store.used_bytes -= bytes;
 }
 
 __attribute__((constructor)) static void become_the_store(void)

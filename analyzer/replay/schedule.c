@@ -1,6 +1,7 @@
 #include "analyzer/replay/schedule.h"
 
 #include "analyzer/base/mail.h"
+#include "analyzer/base/spill.h"
 
 enum { PREFETCHED_CALLS = 8, PREFETCHED_TASKS = 8 };
 
@@ -277,10 +278,11 @@ void replay_run(struct replay *replay)
 {
     const struct trace *trace = replay->trace;
     size_t outer_nodes = trace->outer_nodes.count;
+    struct span *spans = vector_staggered(&replay->out.spans.raw, trace->measured.spans.count,
+                                          sizeof *spans, replay->base->spans.at);
     struct schedule schedule = {.replay = replay,
                                 .trace = trace,
-                                .spans =
-                                    VECTOR_EXTEND(&replay->out.spans, trace->measured.spans.count),
+                                .spans = spans,
                                 .locations = trace->end_location - trace->first_location,
                                 .mail = mail_open(sizeof(struct update))};
     VECTOR_EXTEND(&replay->out.origins, outer_nodes);
