@@ -107,6 +107,7 @@ libanalyzer_a_SOURCES = \
     analyzer/summarize/stacks.c \
     analyzer/summarize/traffic.c \
     analyzer/summarize/usage.c \
+    analyzer/summarize/wait_graph.c \
     analyzer/summarize/waits.c \
     analyzer/trace/definitions.c \
     analyzer/trace/nodes.c \

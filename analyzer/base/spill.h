@@ -19,7 +19,8 @@ void vector_set_budget(unsigned processes_on_node);
 void vector_take(struct vector *vector, struct vector *other, size_t item_bytes);
 void vector_pad(struct vector *vector, size_t item_bytes);
 /* Gives an empty vector that many items, for a loop that writes them while it reads `other` at the
- * same index. In huge pages the two addresses would end alike, and each load would wait for a store.
+ * same index. In huge pages the two addresses would end alike, and each load would wait for a
+ * store.
  */
 void *vector_staggered(struct vector *vector, size_t count, size_t item_bytes, const void *other);
 

@@ -14,6 +14,18 @@ static const struct last_call *stuck_call(const struct result *result, uint32_t 
     return NULL;
 }
 
+static struct words awaited_text(const struct last_call *call, uint32_t next)
+{
+    bool takes_any = false, names_next = false;
+    for (size_t i = 0; call && i < call->awaited_count; i++) {
+        const struct awaited *awaited = &call->awaited[i];
+        takes_any |= awaited->kind == AWAITED_SENDER && awaited->peer == NONE;
+        names_next |= awaited->peer == next;
+    }
+    return takes_any && !names_next ? words_of("any rank, but all that could send are stuck")
+                                    : words_of("rank %u", next);
+}
+
 void find_deadlock(struct search *search)
 {
     const struct result *result = search->result;
@@ -28,8 +40,9 @@ void find_deadlock(struct search *search)
     for (size_t i = 0; i < length && i < MOST_NAMED; i++) {
         const struct last_call *call = stuck_call(result, result->deadlock[i]);
         uint32_t site = call ? call->site : NONE;
-        append_text(&cycle, i ? "; " : " ", "rank %u waits in %s for rank %u", result->deadlock[i],
-                    call_text(result, site).text, result->deadlock[(i + 1) % length]);
+        append_text(&cycle, i ? "; " : " ", "rank %u waits in %s for %s", result->deadlock[i],
+                    call_text(result, site).text,
+                    awaited_text(call, result->deadlock[(i + 1) % length]).text);
         if (i == 0)
             finding.site = site;
     }

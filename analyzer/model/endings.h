@@ -12,6 +12,14 @@ static inline bool is_stuck(const struct last_call *call)
     return call->unfinished && call->last_seen_at_s - call->entered_at_s >= LEAST_STUCK_S;
 }
 
+static inline bool is_any_stuck(const struct result *result)
+{
+    FOR_EACH (call, result->last_calls, result->last_call_count)
+        if (is_stuck(call))
+            return true;
+    return false;
+}
+
 /* NULL for a thread that finished. */
 static inline const struct last_call *last_call_of(const struct result *result, uint32_t rank,
                                                    uint32_t thread)

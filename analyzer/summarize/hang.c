@@ -5,10 +5,14 @@
 #include "analyzer/base/order.h"
 #include "analyzer/model/endings.h"
 #include "analyzer/summarize/summarize.h"
+#include "analyzer/summarize/wait_graph.h"
 
-struct edge {
-    uint32_t from;
-    uint32_t to;
+enum { ANY_SOURCE = 1 << 0, ANY_TAG = 1 << 1 };
+
+/* The ranks that a collective lacks. */
+struct absence {
+    struct awaited awaited;
+    uint32_t vertex;
 };
 
 struct hang {
@@ -16,11 +20,11 @@ struct hang {
     const struct tally *facts;
     struct result *result;
     uint32_t *routine_of_rank; /* that it is stuck in, or NONE */
-    /* The wait-for graph. Its first vertices are the ranks; the others are collectives. */
-    uint32_t vertices;
-    VECTOR(struct edge) edges;
+    struct wait_graph graph;
+    struct map senders;     /* a communicator to its vertex for any source */
+    struct map channels[2]; /* of the receives that have not returned, and of the sends */
     struct map collectives; /* to their index in `absences` */
-    VECTOR(struct awaited) absences;
+    VECTOR(struct absence) absences;
 };
 
 /* Whether a message that fits a receive was sent, and no recorded receive took it. */
@@ -38,6 +42,38 @@ static bool is_pending(const struct hang *hang, uint32_t receiver, uint32_t comm
     return false;
 }
 
+/* The channel of a receive. For a send, of one that would take it, with the wildcards in `wild`. */
+static struct index_key channel_of(const struct awaited_entry *entry, unsigned wild)
+{
+    uint32_t peer = (uint32_t)entry->peer, tag = wild & ANY_TAG ? NONE : (uint32_t)entry->tag;
+    return entry->operation == OP_SEND
+               ? key_of(pair_of(peer, entry->comm), wild & ANY_SOURCE ? NONE : entry->rank, tag)
+               : key_of(pair_of(entry->rank, entry->comm), peer, tag);
+}
+
+static unsigned channel_count(const struct awaited_entry *entry)
+{
+    return entry->operation == OP_SEND ? (ANY_SOURCE | ANY_TAG) + 1
+                                       : entry->operation == OP_RECEIVE;
+}
+
+static void note_channels(struct hang *hang)
+{
+    FOR_ENTRIES (awaited, entry, hang->facts)
+        for (unsigned wild = 0; wild < channel_count(entry); wild++)
+            *map_at(&hang->channels[entry->operation == OP_SEND], channel_of(entry, wild)) = 0;
+}
+
+/* Whether its partner is inside a call for the same message, which may just be a long one. */
+static bool is_under_way(const struct hang *hang, const struct awaited_entry *entry)
+{
+    for (unsigned wild = 0; wild < channel_count(entry); wild++)
+        if (map_index(&hang->channels[entry->operation != OP_SEND], channel_of(entry, wild)) !=
+            NONE)
+            return true;
+    return false;
+}
+
 /* A rank has not come if it entered fewer collectives, or is stuck in another one in its stead. */
 static uint32_t find_absent(struct hang *hang, const struct awaited_entry *entry, uint32_t routine)
 {
@@ -47,6 +83,7 @@ static uint32_t find_absent(struct hang *hang, const struct awaited_entry *entry
     if (*index != NONE)
         return *index;
     struct awaited absence = {AWAITED_COLLECTIVE, NONE, 0, NONE, comm};
+    uint32_t vertex = wait_graph_add(&hang->graph, VERTEX_CALL);
     const struct definitions *definitions = &hang->trace->definitions;
     for (uint32_t i = 0, size = comm_size(definitions, comm); size > 1 && i < size; i++) {
         uint32_t rank = comm_member(definitions, comm, i);
@@ -61,12 +98,27 @@ static uint32_t find_absent(struct hang *hang, const struct awaited_entry *entry
             continue;
         absence.absent++;
         absence.peer = rank < absence.peer ? rank : absence.peer;
-        *VECTOR_PUSH(&hang->edges) = (struct edge){hang->vertices, rank};
+        wait_graph_link(&hang->graph, vertex, rank);
     }
-    hang->vertices++;
     *index = (uint32_t)hang->absences.count;
-    *VECTOR_PUSH(&hang->absences) = absence;
+    *VECTOR_PUSH(&hang->absences) = (struct absence){absence, vertex};
     return *index;
+}
+
+/* A member that is not in the trace may yet send, so it gets a vertex that is free. */
+static uint32_t any_sender_on(struct hang *hang, uint32_t comm)
+{
+    const struct definitions *definitions = &hang->trace->definitions;
+    uint32_t *vertex = map_at(&hang->senders, key_of(comm, 0, 0));
+    if (*vertex != NONE)
+        return *vertex;
+    *vertex = wait_graph_add(&hang->graph, VERTEX_ANY_SOURCE);
+    for (uint32_t i = 0, size = comm_size(definitions, comm); i < size; i++) {
+        uint32_t rank = comm_member(definitions, comm, i);
+        wait_graph_link(&hang->graph, *vertex,
+                        rank == NONE ? wait_graph_add(&hang->graph, VERTEX_CALL) : rank);
+    }
+    return *vertex;
 }
 
 /* Returns the vertex that the call cannot end without, or NONE. */
@@ -85,11 +137,13 @@ static uint32_t add_awaited(struct hang *hang, struct last_call *call,
     }
     if (entry->operation == OP_RECEIVE) {
         *awaited = (struct awaited){AWAITED_SENDER, peer, 0, tag, comm};
-        return is_pending(hang, call->rank, comm, peer, tag) ? NONE : peer;
+        if (is_pending(hang, call->rank, comm, peer, tag))
+            return NONE;
+        return peer == NONE ? any_sender_on(hang, comm) : peer;
     }
     uint32_t absence = find_absent(hang, entry, routine);
-    *awaited = hang->absences.at[absence];
-    return result->run.ranks + absence;
+    *awaited = hang->absences.at[absence].awaited;
+    return hang->absences.at[absence].vertex;
 }
 
 static void list_awaited(struct hang *hang, struct last_call *call)
@@ -104,55 +158,15 @@ static void list_awaited(struct hang *hang, struct last_call *call)
     bool has_choice =
         count > 1 && (definitions->routines.at[hang->trace->sites.at[call->site].routine].traits &
                       TRAIT_NEEDS_ONLY_ONE);
+    uint32_t vertex = wait_graph_add(&hang->graph, VERTEX_CALL);
+    if (hang->routine_of_rank[call->rank] != NONE)
+        wait_graph_link(&hang->graph, call->rank, vertex);
     FOR_EACH (entry, first, count) {
         uint32_t needed = add_awaited(hang, call, entry);
-        if (needed != NONE && !has_choice && hang->routine_of_rank[call->rank] != NONE)
-            *VECTOR_PUSH(&hang->edges) = (struct edge){call->rank, needed};
+        /* The trace may lack some of the choices. */
+        if (needed != NONE && !has_choice && !is_under_way(hang, entry))
+            wait_graph_link(&hang->graph, vertex, needed);
     }
-}
-
-static void keep_cycle(struct result *result, const uint32_t *path, size_t length, uint32_t start)
-{
-    size_t from = 0;
-    while (path[from] != start)
-        from++;
-    RESULT_ARRAY(result, result->deadlock, length - from);
-    for (; from < length; from++)
-        if (path[from] < result->run.ranks)
-            result->deadlock[result->deadlock_length++] = path[from];
-}
-
-/* Depth first. A vertex's cursor is its next edge to follow. */
-static void find_cycle(struct hang *hang)
-{
-    enum { UNSEEN, ON_PATH, CLEAR };
-    VECTOR_SORT(&hang->edges, from, 2);
-    const struct edge *edges = hang->edges.at;
-    size_t count = hang->edges.count;
-    size_t *cursors = allocate(hang->vertices, sizeof *cursors);
-    uint32_t *path = allocate(hang->vertices, sizeof *path);
-    uint8_t *states = allocate(hang->vertices, sizeof *states);
-    for (size_t i = count; i-- > 0;)
-        cursors[edges[i].from] = i;
-    for (uint32_t root = 0; root < hang->result->run.ranks && !hang->result->deadlock; root++) {
-        size_t length = 0;
-        if (states[root] == UNSEEN)
-            path[length++] = root;
-        while (length && !hang->result->deadlock) {
-            uint32_t vertex = path[length - 1];
-            states[vertex] = ON_PATH;
-            size_t i = cursors[vertex]++;
-            if (i >= count || edges[i].from != vertex)
-                states[path[--length]] = CLEAR;
-            else if (states[edges[i].to] == UNSEEN)
-                path[length++] = edges[i].to;
-            else if (states[edges[i].to] == ON_PATH)
-                keep_cycle(hang->result, path, length, edges[i].to);
-        }
-    }
-    free(cursors);
-    free(path);
-    free(states);
 }
 
 void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result)
@@ -169,10 +183,12 @@ void summarize_hang(const struct trace *trace, const struct tally *facts, struct
     struct hang hang = {.trace = trace,
                         .facts = facts,
                         .result = result,
-                        .routine_of_rank = allocate(result->run.ranks, sizeof(uint32_t)),
-                        .vertices = result->run.ranks};
-    for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+                        .routine_of_rank = allocate(result->run.ranks, sizeof(uint32_t))};
+    for (uint32_t rank = 0; rank < result->run.ranks; rank++) {
         hang.routine_of_rank[rank] = NONE;
+        wait_graph_add(&hang.graph, VERTEX_RANK);
+    }
+    note_channels(&hang);
     FOR_EACH (call, result->last_calls, result->last_call_count)
         if (is_stuck(call))
             hang.routine_of_rank[call->rank] = result->sites[call->site].routine;
@@ -183,10 +199,14 @@ void summarize_hang(const struct trace *trace, const struct tally *facts, struct
     FOR_EACH (call, result->last_calls, result->last_call_count)
         if (call->unfinished)
             list_awaited(&hang, call);
-    if (hang.edges.count)
-        find_cycle(&hang);
+    id_vector cycle = wait_graph_deadlock(&hang.graph);
+    result->deadlock_length = cycle.count;
+    result->deadlock = result_take(result, &cycle.raw);
     free(hang.routine_of_rank);
-    VECTOR_FREE(&hang.edges);
+    wait_graph_free(&hang.graph);
+    map_free(&hang.senders);
+    map_free(&hang.channels[0]);
+    map_free(&hang.channels[1]);
     VECTOR_FREE(&hang.absences);
     map_free(&hang.collectives);
 }

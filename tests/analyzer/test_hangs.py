@@ -1,4 +1,6 @@
 """Last calls and deadlocks, in runs that were killed one second into their last calls."""
+import random
+
 import pytest
 
 from analyzer.figures import warnings_of
@@ -28,6 +30,7 @@ def test_last_calls_say_where_and_for_whom(analyze):
 
 
 RECEIVES = [("MPI_Recv", awaiting("receive", peer)) for peer in range(4)]
+ANY = ("MPI_Recv", awaiting("receive"))
 BARRIER = ("MPI_Barrier", awaiting("collective"))
 
 
@@ -40,10 +43,58 @@ BARRIER = ("MPI_Barrier", awaiting("collective"))
     ([BARRIER, BARRIER, None], []),
     ([("MPI_Recv", awaiting("receive")), RECEIVES[0], None], []),
     ([("MPI_Waitany", awaiting("receive", 1), awaiting("receive", 2)), RECEIVES[0], None], []),
+    ([ANY, RECEIVES[0], ("MPI_Finalize",)], [0, 1]),
+    ([ANY, ANY], [0, 1]),
+    ([ANY, RECEIVES[0], RECEIVES[3], RECEIVES[2]], [2, 3]),
+    ([ANY, RECEIVES[0], RECEIVES[3], None], []),
+    ([ANY, ("MPI_Send", awaiting("send", 0))], []),
+    ([RECEIVES[1], ("MPI_Send", awaiting("send", 0))], []),
+    ([RECEIVES[1], ("MPI_Send", awaiting("send", 0, tag=1))], [0, 1]),
+    ([("MPI_Sendrecv", awaiting("send", peer), awaiting("receive", peer)) for peer in (1, 0)], []),
 ], ids=["receives", "sends", "barrier", "different collectives", "finalize", "one still working",
-        "any source", "any request"])
+        "any source", "any request", "any source, all stuck", "all from any source",
+        "any source behind a cycle", "any source behind a working rank", "long transfer from any",
+        "long transfer", "wrong tag", "long exchange"])
 def test_deadlock(analyze, calls, cycle):
     assert analyze(stuck(*calls))["deadlock"] == cycle
+
+
+def test_any_source_needs_only_its_communicator_to_be_stuck(analyze):
+    trace = stuck(None, RECEIVES[0], None)
+    trace[0].call("MPI_Recv", 100, SECOND, awaiting("receive", comm=trace.comm([0, 1])),
+                  unfinished=1)
+    finding = analyze(trace)["findings"][0]
+    assert finding["kind"] == "deadlock"
+    assert "for any rank, but all that could send are stuck; rank 1 waits" in finding["text"]
+
+
+def test_a_thread_that_can_be_released_may_release_the_others(analyze):
+    trace = stuck(RECEIVES[1], RECEIVES[0], None)
+    trace.thread(1).call("MPI_Recv", 100, SECOND, awaiting("receive", 2), unfinished=1)
+    assert analyze(trace)["deadlock"] == []
+
+
+def test_a_hang_without_a_deadlock_is_not_called_healthy(analyze):
+    path = analyze.write(stuck(("MPI_Waitany", awaiting("receive", 1), awaiting("receive", 1, 1)),
+                               RECEIVES[0]))
+    assert "None, but some calls never returned" in analyze.attempt(path, "-f", "text").stdout
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_deadlock_is_found_if_some_rank_can_never_go_on(analyze, seed):
+    chance, ranks = random.Random(seed), set(range(5))
+    sources = {rank: chance.sample([*sorted(ranks - {rank}), None, None], chance.choice([1, 1, 2]))
+               for rank in ranks if chance.random() < 0.8}
+    free = ranks - set(sources)
+    for _ in ranks:
+        free |= {rank for rank, peers in sources.items()
+                 if all(free if peer is None else peer in free for peer in peers)}
+    cycle = analyze(stuck(*(
+        rank in sources and ("MPI_Waitall", *(awaiting("receive", peer) for peer in sources[rank]))
+        for rank in sorted(ranks))))["deadlock"]
+    assert bool(cycle) == (free != ranks) and not free & set(cycle)
+    assert all({after, None} & set(sources[rank])
+               for rank, after in zip(cycle, cycle[1:] + cycle[:1]))
 
 
 def test_polling_counts_from_the_start_of_the_loop(analyze):

@@ -8,6 +8,7 @@
 #include "analyzer/base/order.h"
 #include "analyzer/findings/culprit.h"
 #include "analyzer/findings/trust.h"
+#include "analyzer/model/endings.h"
 #include "analyzer/report/sections/sections.h"
 
 static struct words start_text(const struct page *page)
@@ -317,7 +318,9 @@ void add_findings(const struct page *page)
         FILL_ROW(page, table, finding, finding);
     }
     const struct budget *budget = &page->budget;
-    if (!findings->count && budget->total_s < 0.25 * (budget->startup_s + budget->shutdown_s))
+    if (!findings->count && is_any_stuck(page->result))
+        SAY(page, "None, but some calls never returned: Last calls says what they waited for.");
+    else if (!findings->count && budget->total_s < 0.25 * (budget->startup_s + budget->shutdown_s))
         SAY(page, "None, but start-up and shutdown dwarf this run: a longer one would tell more.");
     else if (!findings->count && page->result->has.messages && has_unseen_partners(page->result))
         SAY(page, "None, but the partners of some calls are not in the trace, so waiting for them "
