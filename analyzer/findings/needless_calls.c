@@ -5,6 +5,8 @@
 #include "analyzer/findings/rules.h"
 
 enum { TINY_BYTES = 256, FLOOD = 1000, FLOOD_PER_RANK = 100 };
+/* A network moves about so much in the time that a message takes whatever its size. */
+enum { BYTES_PER_LATENCY = 4096 };
 /* What the advice is taken to achieve. */
 enum { POLLS_PER_POLL_LEFT = 10, MESSAGES_PER_PACK = 10 };
 
@@ -43,6 +45,14 @@ static double messages_under(const struct volume *volume, unsigned size_class)
     return count;
 }
 
+/* How many tiny messages would take as long as all of these. */
+static double worth_in_tiny(const struct volume *volume)
+{
+    double tiny_bytes = TINY_BYTES * messages_under(volume, size_class_of(TINY_BYTES));
+    return messages_under(volume, SIZE_CLASSES) +
+           fmax(0, (double)volume->bytes - tiny_bytes) / BYTES_PER_LATENCY;
+}
+
 static bool is_flooded(const struct result *result, uint32_t site, double flood)
 {
     const struct routine *routine = &result->routines[result->sites[site].routine];
@@ -55,12 +65,12 @@ static char *places_of_flood(const struct result *result, double flood, bool wit
     for (uint32_t site = 0; site < result->site_count; site++) {
         const struct volume *volume = &result->sites[site].volume;
         enum routine_class class = class_at(result, site);
-        sites[site] = class == ROUTINE_COMPLETION
-                          ? with_completions
-                          : (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_ONE_SIDED) &&
-                                is_flooded(result, site, flood) &&
-                                2 * messages_under(volume, size_class_of(TINY_BYTES)) >
-                                    messages_under(volume, SIZE_CLASSES);
+        sites[site] =
+            class == ROUTINE_COMPLETION
+                ? with_completions
+                : (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_ONE_SIDED) &&
+                      is_flooded(result, site, flood) &&
+                      2 * messages_under(volume, size_class_of(TINY_BYTES)) > worth_in_tiny(volume);
     }
     char *places = places_of(result, sites);
     free(sites);
@@ -83,7 +93,7 @@ void find_tiny_messages(struct search *search)
             completing_s += busy_s;
         if (class != ROUTINE_POINT_TO_POINT && class != ROUTINE_ONE_SIDED)
             continue;
-        double here = messages_under(volume, SIZE_CLASSES);
+        double here = worth_in_tiny(volume);
         double tiny_here = messages_under(volume, size_class_of(TINY_BYTES));
         all += here;
         if (tiny_here == 0 || !is_flooded(result, site, flood))

@@ -232,6 +232,17 @@ def test_two_stretches_of_uneven_code_are_two_findings(stats, trace):
             ] == [("load_imbalance", 0), ("load_imbalance", 1)]
 
 
+def test_tiny_messages_are_not_charged_for_large_ones_at_their_site(stats, trace):
+    story = Story(2, init_s=1e-6)
+    for step in range(1000):
+        size, seconds = (8, 0.4e-6) if step % 40 else (2 << 20, 200e-6)
+        for rank in story.ranks:
+            story.call(rank, "MPI_Sendrecv", 10, seconds).item("send", 0, 1 - rank, 0, size).item(
+                "recv", 0, 1 - rank, 0, size)
+        story.all_work(5e-6)
+    assert "tiny_messages" not in [each["kind"] for each in stats.json(trace(story))["findings"]]
+
+
 def test_a_few_tiny_messages_on_each_of_many_ranks_are_no_flood(stats, trace):
     story = Story(50, init_s=1e-6)
     for _ in range(30):
