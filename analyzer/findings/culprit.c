@@ -162,3 +162,9 @@ struct function_load load_in(const struct result *result, const struct sampled *
     free(all_s);
     return load;
 }
+
+struct words others_load_text(struct function_load load)
+{
+    return load.others_s > 0 ? words_of("the others average %s", seconds_text(load.others_s).text)
+                             : words_of("the others spend no time there");
+}

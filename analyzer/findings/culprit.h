@@ -55,5 +55,6 @@ struct function_load {
 /* With NONE for the rank, of the one that has most. */
 struct function_load load_in(const struct result *result, const struct sampled *sampled,
                              const struct function_time *function, uint32_t rank);
+struct words others_load_text(struct function_load load);
 
 #endif

@@ -63,10 +63,9 @@ static void report_uneven_function(struct search *search, const struct function_
         search,
         blaming(culprit, (struct finding){"load_imbalance", .cost_s = cost_s,
                                           .site = cause ? cause->site : NONE, .rank = load.rank}),
-        "Load imbalance: rank %u spends %s in %s, and the others on average %s. They %s "
-        "(%s). Share out that work%s%s.",
+        "Load imbalance: rank %u spends %s in %s, while %s. They %s (%s). Share out that work%s%s.",
         load.rank, seconds_text(load.rank_s).text, culprit_text(culprit).text,
-        seconds_text(load.others_s).text,
+        others_load_text(load).text,
         figures->has_causes ? "wait for it" : "are in MPI for longer, probably waiting for it",
         cost_text(search, cost_s).text, cause ? ", which lies " : " better",
         cause ? cause_text(search->result, cause).text : "");

@@ -108,9 +108,8 @@ static struct words advice_on_function(const struct search *search, uint32_t ran
                         seconds_text(load.blocked_s).text);
     if (load.rank_s < 1.05 * load.others_s)
         return words_of("Move that code to after the communication, or share it out.");
-    return words_of("It spends %s in that function and the others %s: even out this load "
-                    "imbalance.",
-                    seconds_text(load.rank_s).text, seconds_text(load.others_s).text);
+    return words_of("It spends %s in that function, while %s: even out this load imbalance.",
+                    seconds_text(load.rank_s).text, others_load_text(load).text);
 }
 
 static struct words advice_on_late_rank(const struct search *search, const struct cause *cause,
