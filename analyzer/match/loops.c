@@ -2,8 +2,6 @@
  * the partner takes, so it is one wait. */
 #include "analyzer/match/matcher.h"
 
-/* With less than this between polls, the application can do little but poll. */
-#define SPIN_GAP_S 2e-6
 /* A poll from another site, this long before the next, is no part of the loop. */
 #define UNRELATED_GAP_S 50e-6
 /* Fewer polls than this with work between them are a look now and then, not a loop. */

@@ -7,6 +7,18 @@ static bool is_unfinished(const struct trace *trace, uint32_t call)
     return trace->calls.at[call].flags & CALL_UNFINISHED;
 }
 
+static bool has_work_between(const struct trace *trace, uint32_t first_poll, uint32_t last_poll)
+{
+    const struct span *spans = trace->measured.spans.at;
+    ticks outside = spans[last_poll].leave - spans[first_poll].enter;
+    uint64_t polls = 0;
+    for (uint32_t call = first_poll; call <= last_poll; call++) {
+        outside -= time_in(trace, &trace->measured, call);
+        polls += calls_in(trace, &trace->calls.at[call]);
+    }
+    return outside > ticks_of(trace, SPIN_GAP_S * (double)polls);
+}
+
 static void note_last_call(struct trace *trace, uint32_t rank, uint32_t location, uint32_t number)
 {
     const struct thread *thread = &trace->threads[location];
@@ -27,17 +39,27 @@ static void note_last_call(struct trace *trace, uint32_t rank, uint32_t location
         first--;
     entry->entered_at = (uint64_t)spans[first].enter;
     entry->last_seen_at = (uint64_t)spans[thread->end_call - 1].leave;
+    if (is_unfinished(trace, call) && has_work_between(trace, first, call))
+        note_peak(&TALLY(trace->tallies, background, .rank = rank)->worked_at,
+                  spans[thread->end_call - 1].leave, 0);
 }
 
 static void note_operations(struct trace *trace, uint32_t rank, bool ended_well)
 {
     const struct own_rank *own = &trace->ranks[rank];
+    int64_t unnamed_receives = 0;
     for (size_t i = own->first_operation; i < own->end_operation; i++) {
         const struct operation_record *operation = &trace->operations.at[i];
         enum operation_kind kind = operation->kind;
         bool awaited = kind == OP_AWAITED || (kind == OP_FINALIZE && !ended_well);
         if (kind == OP_AWAITED)
             kind = operation->detail;
+        unnamed_receives += kind == OP_UNRESOLVED_RECEIVE;
+        if (awaited && kind == OP_RECEIVE) {
+            const struct series *series = series_of(trace, operation->post);
+            unnamed_receives -= series->class == ROUTINE_COMPLETION ||
+                                (series->class == ROUTINE_POLL && !(series->traits & TRAIT_PROBE));
+        }
         if (kind == OP_SKIPPED_COLLECTIVES)
             kind = OP_COLLECTIVE;
         if (kind >= OP_COLLECTIVE && kind <= OP_FINALIZE && operation->lane == 0) {
@@ -57,6 +79,8 @@ static void note_operations(struct trace *trace, uint32_t rank, bool ended_well)
             entry->tag = operation->tag;
         }
     }
+    if (unnamed_receives > 0)
+        TALLY(trace->tallies, background, .rank = rank)->receives = (uint64_t)unnamed_receives;
 }
 
 void measure_endings(struct trace *trace)

@@ -5,6 +5,8 @@
 
 /* How much of the end of a run tells where it hung. */
 #define LAST_S 1.0
+/* A thread that runs for less, as a watchdog does, is not at work. */
+#define LEAST_WORK_S 0.02
 
 static struct call_extra *extra_for(struct trace *trace, uint32_t call)
 {
@@ -111,6 +113,24 @@ static void note_last_stacks(struct trace *trace, const struct meter *meter, uin
     }
 }
 
+/* Threads that have not called MPI have no last call, but may be about to make their first. */
+static void note_other_work(struct trace *trace, uint32_t rank, uint32_t location)
+{
+    const sample_vector *samples = &trace->sampled[location].samples;
+    ticks work = 0, least = ticks_of(trace, LEAST_WORK_S);
+    for (size_t i = samples->count; i-- > 0 && work < least;) {
+        const struct sample *sample = &samples->at[i];
+        enum code_owner owner = frame_at(trace, sample->stack)->runs_for;
+        if ((trace->threads[location].called_mpi && !(sample->flags & SAMPLE_OF_OTHER_THREAD)) ||
+            sample->activity != ACTIVITY_RUNNING ||
+            (owner != CODE_OF_APPLICATION && owner != CODE_OF_LIBRARY))
+            continue;
+        work += sample->weight;
+        if (work >= least)
+            note_peak(&TALLY(trace->tallies, background, .rank = rank)->worked_at, sample->time, 0);
+    }
+}
+
 void measure_sample_facts(struct trace *trace)
 {
     if (!trace->sampled)
@@ -120,8 +140,10 @@ void measure_sample_facts(struct trace *trace)
         uint32_t rank = rank_of_location(trace, location);
         count_samples(trace, location);
         if (rank != NONE && trace->ranks[rank].shutdown == NONE &&
-            trace->sampled[location].samples.count)
+            trace->sampled[location].samples.count) {
             note_last_stacks(trace, &meter, location);
+            note_other_work(trace, rank, location);
+        }
     }
     free(meter.communicates);
 }

@@ -51,6 +51,8 @@ TOPIC(last_call, KEYS(uint32_t rank, thread, site, unfinished),
 /* The tag of a collective is its number on the communicator. */
 TOPIC(awaited, KEYS(uint32_t rank, thread, ordinal, operation, comm), SUMS(uint64_t peer, tag),
       no_peak);
+/* What may go on behind a rank's last calls: receives that none of them names, and work. */
+TOPIC(background, KEYS(uint32_t rank), SUMS(uint64_t receives), worked_at);
 TOPIC(arrivals, KEYS(uint32_t comm, operation, rank), SUMS(uint64_t unfinished), entered);
 TOPIC(new_comm, KEYS(uint32_t comm, site), SUMS(uint64_t ranks), no_peak);
 TOPIC(unreceived, KEYS(uint32_t receiver, comm, sender, tag), SUMS(uint64_t count), no_peak);

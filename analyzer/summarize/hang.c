@@ -1,4 +1,5 @@
 /* The last call of each thread of a run that did not end well, and the deadlock if there is one. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "analyzer/base/memory.h"
@@ -6,6 +7,11 @@
 #include "analyzer/model/endings.h"
 #include "analyzer/summarize/summarize.h"
 #include "analyzer/summarize/wait_graph.h"
+
+/* A send that has stood for so long beside a posted receive is taken not to fit it. */
+#define LONGEST_TRANSFER_S 60.0
+/* Work that is older than this, or than half of a call, has ended. */
+#define RECENT_S 1.0
 
 enum { ANY_SOURCE = 1 << 0, ANY_TAG = 1 << 1 };
 
@@ -20,6 +26,7 @@ struct hang {
     const struct tally *facts;
     struct result *result;
     uint32_t *routine_of_rank; /* that it is stuck in, or NONE */
+    double *stuck_since_s;     /* by rank: when it entered the latest of its last calls */
     struct wait_graph graph;
     struct map senders;     /* a communicator to its vertex for any source */
     struct map channels[2]; /* of the receives that have not returned, and of the sends */
@@ -74,6 +81,22 @@ static bool is_under_way(const struct hang *hang, const struct awaited_entry *en
     return false;
 }
 
+/* The trace does not say what a posted receive would take, and one rank's may end before another's.
+ */
+static bool may_be_taken(const struct hang *hang, const struct last_call *send, uint32_t receiver)
+{
+    bool has_posted = TALLY_FIND(hang->facts, background, .rank = receiver)->receives;
+    return send->last_seen_at_s - hang->stuck_since_s[receiver] <
+           (has_posted ? LONGEST_TRANSFER_S : LEAST_STUCK_S);
+}
+
+static bool works_meanwhile(const struct hang *hang, const struct last_call *call)
+{
+    ticks worked_at = TALLY_FIND(hang->facts, background, .rank = call->rank)->worked_at.value;
+    return worked_at > 0 && call->last_seen_at_s - instant_of(hang->trace, worked_at) <
+                                fmin(RECENT_S, (call->last_seen_at_s - call->entered_at_s) / 2);
+}
+
 /* A rank has not come if it entered fewer collectives, or is stuck in another one in its stead. */
 static uint32_t find_absent(struct hang *hang, const struct awaited_entry *entry, uint32_t routine)
 {
@@ -112,7 +135,7 @@ static uint32_t any_sender_on(struct hang *hang, uint32_t comm)
     uint32_t *vertex = map_at(&hang->senders, key_of(comm, 0, 0));
     if (*vertex != NONE)
         return *vertex;
-    *vertex = wait_graph_add(&hang->graph, VERTEX_ANY_SOURCE);
+    *vertex = wait_graph_add(&hang->graph, VERTEX_CHOICE);
     for (uint32_t i = 0, size = comm_size(definitions, comm); i < size; i++) {
         uint32_t rank = comm_member(definitions, comm, i);
         wait_graph_link(&hang->graph, *vertex,
@@ -158,15 +181,36 @@ static void list_awaited(struct hang *hang, struct last_call *call)
     bool has_choice =
         count > 1 && (definitions->routines.at[hang->trace->sites.at[call->site].routine].traits &
                       TRAIT_NEEDS_ONLY_ONE);
-    uint32_t vertex = wait_graph_add(&hang->graph, VERTEX_CALL);
+    /* Any send of several operations may be done, so sends are sure to hold a call only jointly. */
+    bool only_sends = true;
+    FOR_EACH (entry, first, count)
+        only_sends &= entry->operation == OP_SEND;
+    uint32_t vertex =
+        wait_graph_add(&hang->graph, only_sends && count > 1 ? VERTEX_CHOICE : VERTEX_CALL);
     if (hang->routine_of_rank[call->rank] != NONE)
         wait_graph_link(&hang->graph, call->rank, vertex);
     FOR_EACH (entry, first, count) {
         uint32_t needed = add_awaited(hang, call, entry);
         /* The trace may lack some of the choices. */
-        if (needed != NONE && !has_choice && !is_under_way(hang, entry))
-            wait_graph_link(&hang->graph, vertex, needed);
+        if (needed == NONE || has_choice || (entry->operation == OP_SEND && !only_sends))
+            continue;
+        if (is_under_way(hang, entry) || (only_sends && may_be_taken(hang, call, needed)))
+            needed = wait_graph_add(&hang->graph, VERTEX_CALL);
+        wait_graph_link(&hang->graph, vertex, needed);
     }
+}
+
+/* A loop may poll for several ranks in turn, and the trace names one. So any rank may end it. */
+static void link_polls(struct hang *hang)
+{
+    const struct result *result = hang->result;
+    uint32_t anyone = wait_graph_add(&hang->graph, VERTEX_CHOICE);
+    for (uint32_t rank = 0; rank < result->run.ranks; rank++)
+        wait_graph_link(&hang->graph, anyone, rank);
+    FOR_EACH (call, result->last_calls, result->last_call_count)
+        if (hang->routine_of_rank[call->rank] != NONE &&
+            result->routines[result->sites[call->site].routine].class == ROUTINE_POLL)
+            wait_graph_link(&hang->graph, call->rank, anyone);
 }
 
 void summarize_hang(const struct trace *trace, const struct tally *facts, struct result *result)
@@ -183,26 +227,33 @@ void summarize_hang(const struct trace *trace, const struct tally *facts, struct
     struct hang hang = {.trace = trace,
                         .facts = facts,
                         .result = result,
-                        .routine_of_rank = allocate(result->run.ranks, sizeof(uint32_t))};
+                        .routine_of_rank = allocate(result->run.ranks, sizeof(uint32_t)),
+                        .stuck_since_s = allocate(result->run.ranks, sizeof(double))};
     for (uint32_t rank = 0; rank < result->run.ranks; rank++) {
         hang.routine_of_rank[rank] = NONE;
         wait_graph_add(&hang.graph, VERTEX_RANK);
     }
     note_channels(&hang);
     FOR_EACH (call, result->last_calls, result->last_call_count)
-        if (is_stuck(call))
+        if (is_stuck(call)) {
             hang.routine_of_rank[call->rank] = result->sites[call->site].routine;
+            hang.stuck_since_s[call->rank] =
+                fmax(hang.stuck_since_s[call->rank], call->entered_at_s);
+        }
     /* A thread that is not stuck may yet do what the others wait for. */
     FOR_EACH (call, result->last_calls, result->last_call_count)
-        if (!is_stuck(call))
+        if (!is_stuck(call) || works_meanwhile(&hang, call))
             hang.routine_of_rank[call->rank] = NONE;
     FOR_EACH (call, result->last_calls, result->last_call_count)
         if (call->unfinished)
             list_awaited(&hang, call);
+    if (result->last_call_count)
+        link_polls(&hang);
     id_vector cycle = wait_graph_deadlock(&hang.graph);
     result->deadlock_length = cycle.count;
     result->deadlock = result_take(result, &cycle.raw);
     free(hang.routine_of_rank);
+    free(hang.stuck_since_s);
     wait_graph_free(&hang.graph);
     map_free(&hang.senders);
     map_free(&hang.channels[0]);

@@ -16,7 +16,7 @@ void wait_graph_link(struct wait_graph *graph, uint32_t from, uint32_t to)
 }
 
 /* By vertex, how many of its needs are never met. Free them. */
-static uint32_t *unmet_needs(struct wait_graph *graph, bool with_any_source)
+static uint32_t *unmet_needs(struct wait_graph *graph, bool with_choices)
 {
     VECTOR_SORT(&graph->edges, to, 1);
     const struct wait_edge *edges = graph->edges.at;
@@ -25,7 +25,7 @@ static uint32_t *unmet_needs(struct wait_graph *graph, bool with_any_source)
     FOR_EACH (edge, edges, count) {
         enum vertex_kind kind = graph->kinds.at[edge->from];
         unmet[edge->from] =
-            kind == VERTEX_CALL ? unmet[edge->from] + 1 : kind == VERTEX_RANK || with_any_source;
+            kind == VERTEX_CALL ? unmet[edge->from] + 1 : kind == VERTEX_RANK || with_choices;
     }
     id_vector freed = {0};
     for (uint32_t vertex = 0; vertex < graph->kinds.count; vertex++)
@@ -57,9 +57,9 @@ static uint32_t awaited_rank(const struct wait_graph *graph, const uint32_t *unm
     return vertex;
 }
 
-static id_vector find_cycle(struct wait_graph *graph, bool with_any_source)
+static id_vector find_cycle(struct wait_graph *graph, bool with_choices)
 {
-    uint32_t *unmet = unmet_needs(graph, with_any_source), rank = 0;
+    uint32_t *unmet = unmet_needs(graph, with_choices), rank = 0;
     id_vector cycle = {0};
     while (rank < graph->kinds.count && !(unmet[rank] && graph->kinds.at[rank] == VERTEX_RANK))
         rank++;

@@ -8,9 +8,9 @@
 #include "otf2out/common/vector.h"
 
 enum vertex_kind {
-    VERTEX_RANK,      /* needs one of its threads' calls */
-    VERTEX_CALL,      /* needs all, and so does a collective */
-    VERTEX_ANY_SOURCE /* needs one rank */
+    VERTEX_RANK,  /* needs one of its threads' calls */
+    VERTEX_CALL,  /* needs all, and so does a collective */
+    VERTEX_CHOICE /* needs one rank, as a receive from any source does */
 };
 
 struct wait_edge {

@@ -38,6 +38,9 @@ static inline ticks nested_cost_after(const struct trace *trace, uint32_t call, 
 
 ticks time_in_merged(const struct trace *trace, const struct timeline *timeline, uint32_t call);
 
+/* With less than this between polls, the application can do little but poll. */
+#define SPIN_GAP_S 2e-6
+
 /* The part of a call's span that is inside MPI. */
 static inline ticks time_in(const struct trace *trace, const struct timeline *timeline,
                             uint32_t call)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from analyzer.figures import warnings_of
-from analyzer.traces import Trace, awaiting, collective, send
+from analyzer.traces import Trace, awaiting, collective, irecv, isend, receive, send
 
 SECOND = 1e6
 
@@ -105,6 +105,52 @@ def test_polling_counts_from_the_start_of_the_loop(analyze):
                          empty_poll=1, unfinished=1)
     report = analyze(trace)
     assert (report["last_calls"][0]["entered_at_s"], report["deadlock"]) == (100e-6, [0, 1])
+
+
+@pytest.mark.parametrize("polls, third, cycle", [
+    (10**6, BARRIER, [0, 1]), (10**6, None, []), (10**4, BARRIER, [])],
+    ids=["all stuck", "it may poll for the third too", "work between polls"])
+def test_a_loop_of_polls(analyze, polls, third, cycle):
+    trace = stuck(None, RECEIVES[0], third)
+    trace[0].polls("MPI_Iprobe", 100, SECOND, calls=polls, inside=polls / 2)
+    trace[0].call("MPI_Iprobe", SECOND, SECOND + 50, awaiting("receive", 1), empty_poll=1,
+                  unfinished=1)
+    assert analyze(trace)["deadlock"] == cycle
+
+
+@pytest.mark.parametrize("seconds, cycle", [(5, []), (100, [0, 1])])
+def test_a_send_to_a_posted_receive_may_be_a_long_transfer(analyze, seconds, cycle):
+    trace = stuck(*(("MPI_Send", awaiting("send", peer)) for peer in (1, 0)),
+                  until=seconds * SECOND)
+    for rank in range(2):
+        trace[rank].call("MPI_Irecv", 5, 6, irecv(1))
+    assert analyze(trace)["deadlock"] == cycle
+
+
+def test_a_posted_receive_that_is_awaited_is_known_not_to_fit(analyze):
+    trace = stuck(("MPI_Send", awaiting("send", 1)), ("MPI_Wait", awaiting("receive", 0, tag=1)))
+    trace[1].call("MPI_Irecv", 5, 6, irecv(1))
+    assert analyze(trace)["deadlock"] == [0, 1]
+
+
+def test_the_send_of_an_exchange_may_be_done(analyze):
+    trace = stuck(("MPI_Sendrecv", awaiting("send", 1), awaiting("receive", 2)), BARRIER, None)
+    assert analyze(trace)["deadlock"] == []
+
+
+@pytest.mark.parametrize("third, cycle", [(None, []), (BARRIER, [0, 1])])
+def test_any_of_several_sends_may_be_done(analyze, third, cycle):
+    trace = stuck(("MPI_Waitall", awaiting("send", 1), awaiting("send", 2)), BARRIER, third)
+    for peer in 1, 2:
+        trace[0].call("MPI_Isend", 5 * peer, 5 * peer + 1, isend(peer, peer))
+    assert analyze(trace)["deadlock"] == cycle
+
+
+def test_a_send_may_have_ended_after_its_rank_was_last_seen(analyze):
+    trace = stuck(("MPI_Send", awaiting("send", 1)), None)
+    trace[1].call("MPI_Recv", 1.2 * SECOND, 1.3 * SECOND, receive(0))
+    trace[1].call("MPI_Barrier", 1.3 * SECOND, 2 * SECOND, awaiting("collective"), unfinished=1)
+    assert analyze(trace)["deadlock"] == []
 
 
 def test_calls_that_have_just_begun_are_no_deadlock(analyze):

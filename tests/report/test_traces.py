@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from otf2out.journals import WITHOUT_EVENTS, ticks
+from report.sampled_story import SampledStory, repeated
 from report.story import BUFFER_WAIT, CALL_S, FLUSHER_CPU, MS, Story, steps
 from support.programs import Programs
 
@@ -102,6 +104,23 @@ def test_waiting_for_a_busy_rank_is_no_deadlock(stats, trace):
     story.hang(0, 61, sender=1)
     text = stats.prose(trace(story, killed=True))
     assert "eadlock" not in text and re.search("1 after MPI_Init .* 0 inside MPI_Recv", text)
+
+
+@pytest.mark.parametrize("works_until_s, cycle", [(5, []), (2, [0, 1])])
+def test_a_thread_that_is_yet_to_call_mpi_may_end_the_wait(stats, trace, works_until_s, cycle):
+    story = SampledStory(2)
+    for rank in story.ranks:
+        story.hang(rank, 61, sender=1 - rank)
+    frame = story.frame(1, "solve:12")
+    story.journals[1].thread().flush()
+    samples = [(ticks(works_until_s - 5 * MS * i), frame) for i in range(9, 0, -1)]
+    story.journals[1].samples(*samples, thread=WITHOUT_EVENTS, kernel_id=555)
+    assert stats.json(trace(story, killed=True))["deadlock"] == cycle
+
+
+def test_a_function_that_only_the_late_rank_runs(stats, trace):
+    text = stats.prose(trace(repeated(lambda story: story.run(1, "solve:12", 10 * MS), ranks=2)))
+    assert "in that function, while the others spend no time there: even out" in text
 
 
 def test_a_rank_without_a_journal_is_on_no_node(stats, trace):
