@@ -66,7 +66,8 @@ bool is_shared_library(const char *path)
 
 enum owner owner_of_python_file(const char *path)
 {
-    if (strstr(path, "/mpi4py/"))
+    /* Its task pools wait for threads and run the tasks, which is no time in MPI. */
+    if (strstr(path, "/mpi4py/") && !strstr(path, "/mpi4py/futures/"))
         return OWNED_BY_MPI;
     bool installed = strstr(path, "/site-packages/") || strstr(path, "/dist-packages/") ||
                      strstr(path, "/lib/python3") || strstr(path, "/lib64/python3") ||

@@ -185,3 +185,12 @@ def test_owners(build, tmp_path, program, its_owner, unknown_library):
         journal.samples((number, number))
     samples = convert(build, tmp_path, journal.end()).samples
     assert {each.site.module: each.site.owner for each in samples} == owners
+
+
+def test_a_task_pool_of_mpi4py_is_a_library(build, tmp_path):
+    journal = Journal()
+    for number, file in enumerate(["futures/pool.py", "util/pkl5.py"]):
+        journal.define("source_frame", number, 0, 1, f"f{number}", f"/site-packages/mpi4py/{file}")
+        journal.samples((number, number))
+    samples = convert(build, tmp_path, journal.end()).samples
+    assert [each.site.owner for each in samples] == ["library", "mpi"]
