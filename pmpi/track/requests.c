@@ -242,7 +242,10 @@ static inline struct queue *lock_queue(struct request_shard *shard, const struct
 static inline struct request *in_slot(const struct handle *handle)
 {
     const struct request_slot *slot = &in_flight.slots[slot_of(handle->value)];
-    return handle->kind == HANDLE_REQUEST && slot->handle == handle->value ? slot->request : NULL;
+    struct request *request =
+        handle->kind == HANDLE_REQUEST && slot->handle == handle->value ? slot->request : NULL;
+    /* A callback may have been given the handle of a request that we do not follow. */
+    return request && !RARELY(request->serial > handle->newest) ? request : NULL;
 }
 
 struct request *requests_lock(const struct handle *handle)

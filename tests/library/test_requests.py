@@ -30,6 +30,13 @@ def test_equal_request_handles(job):
         Waitall: sent#3, sent#4""")
 
 
+def test_a_call_does_not_complete_what_its_callback_posts(job):
+    assert transcript(job.trace(1, "handle_reused_in_a_callback"), 0) == lines_of("""
+        Irecv: post#1
+        Send: send to=0 tag=7 bytes=4
+        Wait: recv#1 from=0 tag=7 bytes=4""")
+
+
 def test_request_free_and_cancel(job):
     archive = job.trace(2, "free_and_cancel")
     assert transcript(archive, 0) == lines_of("""

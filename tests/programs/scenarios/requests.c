@@ -322,3 +322,39 @@ SCENARIO(polls_between_work)
         sleep_ms(4);
     }
 }
+
+static int query_nothing(void *state, MPI_Status *status)
+{
+    (void)state;
+    status->MPI_SOURCE = status->MPI_TAG = 0;
+    PMPI_Status_set_cancelled(status, 0);
+    return PMPI_Status_set_elements(status, MPI_BYTE, 0);
+}
+
+static int post_when_freed(void *request)
+{
+    if (request)
+        MPI_Irecv(in, 1, MPI_INT, 0, 7, WORLD, request);
+    return MPI_SUCCESS;
+}
+
+static int cancel_nothing(void *state, int complete)
+{
+    (void)state, (void)complete;
+    return MPI_SUCCESS;
+}
+
+/* MPICH gives the receive the handle of the first request, which the same call has just freed.
+ * One rank. */
+SCENARIO(handle_reused_in_a_callback)
+{
+    MPI_Request generalized[2], receive = MPI_REQUEST_NULL;
+    for (int i = 0; i < 2; i++) {
+        MPI_Grequest_start(query_nothing, post_when_freed, cancel_nothing, i ? &receive : NULL,
+                           &generalized[i]);
+        MPI_Grequest_complete(generalized[i]);
+    }
+    MPI_Waitall(2, generalized, MPI_STATUSES_IGNORE);
+    MPI_Send(out, 1, MPI_INT, 0, 7, WORLD);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+}
