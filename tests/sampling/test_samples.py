@@ -54,10 +54,10 @@ def test_more_threads_than_rings(job):
 def test_waiting_for_a_cpu_is_preempted(job, way):
     archive = job.trace(1, job.work("crowded"), SAMPLE=way)
     waited_s = sum(job.printed("waited"))
-    assert waited_s > 0.2
+    assert waited_s > 0.5
     assert seconds(archive, "rival", state="preempted") == pytest.approx(waited_s, rel=0.3)
     assert seconds(archive, "rival", state="blocked") < 0.1 * waited_s
-    assert seconds(archive, "rival") == about(0.4)
+    assert seconds(archive, "rival") == about(1)
 
 
 def test_time_given_away_is_timed_and_not_guessed(job):

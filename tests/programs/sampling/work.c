@@ -137,8 +137,8 @@ NOINLINE void in_team(void)
 NOINLINE void *rival(void *unused)
 {
     double start = seconds(CLOCK_MONOTONIC);
-    SPIN(0.2);
-    printf("waited=%f\n", seconds(CLOCK_MONOTONIC) - start - 0.2);
+    SPIN(0.5); /* long beside the collector's rounds, after the last of which a wait goes unseen */
+    printf("waited=%f\n", seconds(CLOCK_MONOTONIC) - start - 0.5);
     return NULL;
 }
 
