@@ -161,7 +161,9 @@ void account_sample(struct account *account, struct sample sample, struct stack 
 {
     /* Its time may have been written as unsampled, or include some that a hypervisor took. */
     uint64_t cpu_ns = least(sample.cpu_ns, unaccounted_cpu_ns(account) + 2 * mean_interval_ns());
-    uint64_t unseen_ns = least(sample.unseen_ns, excess(unaccounted_cpu_ns(account), cpu_ns));
+    uint64_t unseen_ns = least(excess(sample.unseen_ns, account->unsampled_ns),
+                               excess(unaccounted_cpu_ns(account), cpu_ns));
+    account->unsampled_ns = 0;
     uint64_t gap_ns = excess(sample.time_ns, account->sampled_ns + cpu_ns + unseen_ns);
     uint64_t preempted_ns = least(gap_ns, account->preempted_ns);
     account->running_stack = stack;
@@ -181,6 +183,7 @@ uint64_t account_unsampled(struct account *account)
     if (ns <= 4 * mean_interval_ns())
         return 0;
     ns -= mean_interval_ns();
+    account->unsampled_ns += ns;
     add_running(account, ns, account->now.time_ns, (struct stack){0});
     if (account->now.time_ns > account->sampled_ns + ns) {
         add_preempted(account, account->preempted_ns, account->now.time_ns, (struct stack){0});

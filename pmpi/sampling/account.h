@@ -21,7 +21,8 @@ struct account {
     struct thread_clocks now,
         split; /* at the last look, and when time off the CPU was last split */
     uint64_t accounted_cpu_ns;
-    uint64_t sampled_ns; /* when the last sample was taken */
+    uint64_t sampled_ns;   /* when the last sample was taken */
+    uint64_t unsampled_ns; /* written since then, which the next will report as unseen */
     bool has_run;
     struct stack running_stack;
     struct scheduling scheduling; /* at `split` */

@@ -84,6 +84,16 @@ def test_kernel_time_that_perf_may_not_see_has_no_stack(job):
     assert unseen_s + seen_s - before_s == about(0.4)
 
 
+def test_kernel_time_is_not_counted_again_by_the_next_sample(job):
+    job.needs_perf()
+    archive = job.trace(1, job.work("in_and_out"), SAMPLE="perf", **job.mock_perf("user"))
+    running = [sample for sample in archive.samples if sample.state == "cpu time"]
+    beyond_s = [sample.attributes["sample_ns"] / 1e9 - (sample.time_s - before.time_s)
+                for before, sample in zip(running, running[1:])]
+    # Up to four intervals may be left over from earlier.
+    assert max(beyond_s) < 0.025 and seconds(archive) == about(6 * 0.17)
+
+
 def test_auto_moves_to_the_timer_when_stacks_are_too_deep_for_perf(job):
     job.needs_perf()
     job.needs_timer()

@@ -254,6 +254,11 @@ int main(int argc, char **argv)
     } else if (!strcmp(what, "kernel")) {
         printf("init_cpu=%f\n", seconds(CLOCK_THREAD_CPUTIME_ID));
         kernel();
+    } else if (!strcmp(what, "in_and_out")) {
+        for (int turn = 0; turn < 6; turn++) {
+            in_kernel(0.1);
+            SPIN(0.07);
+        }
     } else if (!strcmp(what, "wander")) {
         unsigned seed = 1;
         FOR_CPU_SECONDS(0.5)
