@@ -83,6 +83,11 @@ NOINLINE void shapes(void)
     in_mpi();
 }
 
+NOINLINE void spin_for(double length)
+{
+    SPIN(length);
+}
+
 NOINLINE void kernel(void)
 {
     in_kernel(0.4);
@@ -257,7 +262,7 @@ int main(int argc, char **argv)
     } else if (!strcmp(what, "in_and_out")) {
         for (int turn = 0; turn < 6; turn++) {
             in_kernel(0.1);
-            SPIN(0.07);
+            spin_for(0.07);
         }
     } else if (!strcmp(what, "wander")) {
         unsigned seed = 1;
