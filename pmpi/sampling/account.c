@@ -145,8 +145,11 @@ static uint64_t unaccounted_cpu_ns(const struct account *account)
     return excess(account->now.cpu_ns, account->accounted_cpu_ns);
 }
 
+/* Looks and samples take turns out of order, but a record never stands before an earlier one. */
 static void add_running(struct account *account, uint64_t ns, uint64_t time_ns, struct stack stack)
 {
+    time_ns += excess(account->running_ns, time_ns);
+    account->running_ns = time_ns;
     add(account, (struct spent_time){SAMPLE_RUNNING, stack, ns, time_ns, time_ns});
     account->accounted_cpu_ns += ns;
 }
@@ -159,10 +162,12 @@ static void add_preempted(struct account *account, uint64_t ns, uint64_t end_ns,
 
 void account_sample(struct account *account, struct sample sample, struct stack stack)
 {
+    uint64_t since_look_ns = excess(sample.time_ns, account->now.time_ns);
+    uint64_t most_ns = excess(account->now.cpu_ns + since_look_ns, account->accounted_cpu_ns);
     /* Its time may have been written as unsampled, or include some that a hypervisor took. */
-    uint64_t cpu_ns = least(sample.cpu_ns, unaccounted_cpu_ns(account) + 2 * mean_interval_ns());
-    uint64_t unseen_ns = least(excess(sample.unseen_ns, account->unsampled_ns),
-                               excess(unaccounted_cpu_ns(account), cpu_ns));
+    uint64_t cpu_ns = least(sample.cpu_ns, most_ns + 2 * mean_interval_ns());
+    uint64_t unseen_ns =
+        least(excess(sample.unseen_ns, account->unsampled_ns), excess(most_ns, cpu_ns));
     account->unsampled_ns = 0;
     uint64_t gap_ns = excess(sample.time_ns, account->sampled_ns + cpu_ns + unseen_ns);
     uint64_t preempted_ns = least(gap_ns, account->preempted_ns);

@@ -23,6 +23,7 @@ struct account {
     uint64_t accounted_cpu_ns;
     uint64_t sampled_ns;   /* when the last sample was taken */
     uint64_t unsampled_ns; /* written since then, which the next will report as unseen */
+    uint64_t running_ns;   /* where the last record of CPU time stands */
     bool has_run;
     struct stack running_stack;
     struct scheduling scheduling; /* at `split` */
