@@ -196,7 +196,7 @@ static void yielding(void)
 
 NOINLINE void *one_of_many(void *unused)
 {
-    SPIN(0.025);
+    SPIN(0.06); /* long enough for the collector, which competes with all of them, to attach it */
     return NULL;
 }
 
