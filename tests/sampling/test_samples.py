@@ -88,8 +88,10 @@ def test_kernel_time_is_not_counted_again_by_the_next_sample(job):
     job.needs_perf()
     archive = job.trace(1, job.work("in_and_out"), SAMPLE="perf", **job.mock_perf("user"))
     running = [sample for sample in archive.samples if sample.state == "cpu time"]
-    beyond_s = [sample.attributes["sample_ns"] / 1e9 - (sample.time_s - before.time_s)
-                for before, sample in zip(running, running[1:])]
+    # Records without a stack may share a moment, so all between two samples count together.
+    seen = [i for i, sample in enumerate(running) if sample.site.function != "[no stack]"]
+    beyond_s = [sum(sample.attributes["sample_ns"] for sample in running[i + 1:k + 1]) / 1e9
+                - (running[k].time_s - running[i].time_s) for i, k in zip(seen, seen[1:])]
     # Up to four intervals may be left over from earlier.
     assert max(beyond_s) < 0.025 and seconds(archive) == about(6 * 0.17)
 
