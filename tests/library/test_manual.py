@@ -19,6 +19,13 @@ def console_steps(page):
             for step in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block)]
 
 
+def with_loops_as_their_bodies(text):
+    """The processor decides whether a sample shows a loop's last instruction or its jump back."""
+    source = (ROOT / "doc/example/pairs.c").read_text().splitlines()
+    return re.sub(r"(?<=pairs\.c:)\d+",
+                  lambda line: str(int(line[0]) + ("for (" in source[int(line[0]) - 1])), text)
+
+
 @pytest.mark.parametrize("page", ["README.md", "doc/guide.md"])
 def test_commands_work_and_print_what_is_shown(build, programs, tmp_path, page):
     if build.flavour != "openmpi" or programs.sanitizer_runtime:
@@ -46,7 +53,7 @@ def test_commands_work_and_print_what_is_shown(build, programs, tmp_path, page):
         # Times differ from run to run; the result and the source lines do not.
         facts = r"\benergy \d+|pairs\.c:\d+|mpitrace: wrote a \w+|pair_energy"
         for fact in re.findall(facts, shown):
-            assert fact in printed, command
+            assert fact in with_loops_as_their_bodies(printed), f"{command}\n{printed}"
 
 
 def anchors_of(page):
