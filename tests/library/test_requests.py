@@ -110,6 +110,7 @@ def test_100000_live_requests(job):
 
 @pytest.mark.lengthy
 def test_polling_flood_is_small_and_exact(job):
+    job.environment["OMPI_MCA_mpi_yield_when_idle"] = "0"  # each poll could cost a time slice
     archive = job.trace(1, "polls 500000")
     counts = archive.counts(0)
     assert [counts[f"MPI_{name}"] for name in ("Testany", "Test", "Iprobe")] == [500000] * 3

@@ -36,3 +36,18 @@ def test_threads_that_idle_through_a_long_call(build, tmp_path):
     assert [(each["what_if"], round(each["gain_s"], 4))
             for each in stats(build, tmp_path)["findings"]
             if each["kind"] == "threads_idle_in_mpi"] == [("faster:call:all=2", 0.02)]
+
+
+def test_threads_that_idle_for_a_late_rank(build, tmp_path):
+    """Work for them would not bring that rank any sooner."""
+    early, late = begin(0, 2), begin(1, 2)
+    since = write_region(early, 100, 0, [[(10 * MS, 0, 0)] * 2])
+    sent = write_region(late, 100, 0, [[(100 * MS, 0, 0)] * 2])
+    early.thread().call("MPI_Recv", since, sent + 10).item("recv", 0, 1, 0, 8)
+    late.thread().call("MPI_Send", sent, sent + 10).item("send", 0, 0, 0, 8)
+    for journal in early, late:
+        journal.thread().call("MPI_Finalize", sent + 10, sent + 20)
+    convert(build, tmp_path, early.end(), late.end())
+    report = stats(build, tmp_path)
+    assert report["openmp"]["idle_in_mpi_s"] == pytest.approx(0.09, abs=1e-3)
+    assert [each["kind"] for each in report["findings"]] == ["long_wait"]

@@ -108,8 +108,11 @@ def test_tasks_that_run_in_a_barrier_are_work(job, compiler):
 def test_threads_idle_while_the_master_is_in_mpi(job):
     job.trace(2, [job.compile("clang", mpi=True), "late_partner"])
     report = job.stats()
-    # Work for them would not bring the late rank any sooner.
-    assert not findings(report, "threads_idle_in_mpi") and findings(report, "load_imbalance")
+    assert findings(report, "load_imbalance")
+    # Work for them would not bring the late rank any sooner. Only a slow barrier leaves a gain.
+    (barrier,) = [row for row in report["routines"] if row["name"] == "MPI_Barrier"]
+    assert sum(each["gain_s"] or 0 for each in report["findings"]
+               if each["kind"] == "threads_idle_in_mpi") <= barrier["time_s"] - barrier["wait_s"]
     openmp = report["openmp"]
     assert openmp["threads"] == 4 and openmp["idle_in_mpi_s"] > 0.15
     # The workers sleep through the barrier, and add nothing to it.
