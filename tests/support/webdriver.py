@@ -56,7 +56,7 @@ class Browser:
         self.name, self.socket, self.commands = name, socket, 0
         self.errors: list[str] = []  # that pages have logged
 
-    def send(self, method: str, **parameters: Any) -> Any:
+    def send(self, method: str, /, **parameters: Any) -> Any:
         self.commands += 1
         self.socket.send(json.dumps({"id": self.commands, "method": method, "params": parameters}))
         while (message := json.loads(self.socket.recv())).get("id") != self.commands:
@@ -71,8 +71,11 @@ class Browser:
         if self.name == "chromium":
             self.send("emulation.setScriptingEnabled", contexts=[context],
                       enabled=None if scripts else False)
-            self.send("emulation.setMediaFeaturesOverride", contexts=[context],
-                      features={"prefers-color-scheme": "dark" if dark else "light"})
+            # Chromium 150 has no standard command for the theme.
+            theme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
+            self.send("goog:cdp.sendCommand", method="Emulation.setEmulatedMedia",
+                      params={"features": [theme]},
+                      **self.send("goog:cdp.getSession", context=context))
             return
         window = self.send("browsingContext.getTree", **{"moz:scope": "chrome"})["contexts"][0]
         self.send("script.evaluate", target={"context": window["context"]}, awaitPromise=False,
