@@ -67,7 +67,7 @@ class Browser:
         return message["result"]
 
     def set_preferences(self, context: str, scripts: bool, dark: bool) -> None:
-        """Firefox has no commands for these, so they are set as its settings page would."""
+        """Firefox has no commands for these, so they are set on its settings page."""
         if self.name == "chromium":
             self.send("emulation.setScriptingEnabled", contexts=[context],
                       enabled=None if scripts else False)
@@ -77,8 +77,8 @@ class Browser:
                       params={"features": [theme]},
                       **self.send("goog:cdp.getSession", context=context))
             return
-        window = self.send("browsingContext.getTree", **{"moz:scope": "chrome"})["contexts"][0]
-        self.send("script.evaluate", target={"context": window["context"]}, awaitPromise=False,
+        self.send("browsingContext.navigate", context=context, url="about:config", wait="complete")
+        self.send("script.evaluate", target={"context": context}, awaitPromise=False,
                   expression=f"""
             Services.prefs.setBoolPref("javascript.enabled", {json.dumps(scripts)});
             Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override",
