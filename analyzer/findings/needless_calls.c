@@ -46,11 +46,16 @@ static double messages_under(const struct volume *volume, unsigned size_class)
 }
 
 /* How many tiny messages would take as long as all of these. */
-static double worth_in_tiny(const struct volume *volume)
+static double worth_in_tiny(const struct volume *volume, double tiny_count)
 {
-    double tiny_bytes = TINY_BYTES * messages_under(volume, size_class_of(TINY_BYTES));
     return messages_under(volume, SIZE_CLASSES) +
-           fmax(0, (double)volume->bytes - tiny_bytes) / BYTES_PER_LATENCY;
+           fmax(0, (double)volume->bytes - TINY_BYTES * tiny_count) / BYTES_PER_LATENCY;
+}
+
+static bool is_mostly_tiny(const struct volume *volume)
+{
+    double tiny_count = messages_under(volume, size_class_of(TINY_BYTES));
+    return 2 * tiny_count > worth_in_tiny(volume, tiny_count);
 }
 
 static bool is_flooded(const struct result *result, uint32_t site, double flood)
@@ -65,12 +70,10 @@ static char *places_of_flood(const struct result *result, double flood, bool wit
     for (uint32_t site = 0; site < result->site_count; site++) {
         const struct volume *volume = &result->sites[site].volume;
         enum routine_class class = class_at(result, site);
-        sites[site] =
-            class == ROUTINE_COMPLETION
-                ? with_completions
-                : (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_ONE_SIDED) &&
-                      is_flooded(result, site, flood) &&
-                      2 * messages_under(volume, size_class_of(TINY_BYTES)) > worth_in_tiny(volume);
+        sites[site] = class == ROUTINE_COMPLETION
+                          ? with_completions
+                          : (class == ROUTINE_POINT_TO_POINT || class == ROUTINE_ONE_SIDED) &&
+                                is_flooded(result, site, flood) && is_mostly_tiny(volume);
     }
     char *places = places_of(result, sites);
     free(sites);
@@ -93,8 +96,8 @@ void find_tiny_messages(struct search *search)
             completing_s += busy_s;
         if (class != ROUTINE_POINT_TO_POINT && class != ROUTINE_ONE_SIDED)
             continue;
-        double here = worth_in_tiny(volume);
         double tiny_here = messages_under(volume, size_class_of(TINY_BYTES));
+        double here = worth_in_tiny(volume, tiny_here);
         all += here;
         if (tiny_here == 0 || !is_flooded(result, site, flood))
             continue;

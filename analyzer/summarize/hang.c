@@ -224,6 +224,8 @@ void summarize_hang(const struct trace *trace, const struct tally *facts, struct
                                .unfinished = entry->unfinished,
                                .entered_at_s = instant_of(trace, (ticks)entry->entered_at),
                                .last_seen_at_s = instant_of(trace, (ticks)entry->last_seen_at)};
+    if (!result->last_call_count)
+        return;
     struct hang hang = {.trace = trace,
                         .facts = facts,
                         .result = result,
@@ -247,8 +249,7 @@ void summarize_hang(const struct trace *trace, const struct tally *facts, struct
     FOR_EACH (call, result->last_calls, result->last_call_count)
         if (call->unfinished)
             list_awaited(&hang, call);
-    if (result->last_call_count)
-        link_polls(&hang);
+    link_polls(&hang);
     id_vector cycle = wait_graph_deadlock(&hang.graph);
     result->deadlock_length = cycle.count;
     result->deadlock = result_take(result, &cycle.raw);

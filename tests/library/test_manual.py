@@ -52,8 +52,9 @@ def test_commands_work_and_print_what_is_shown(build, programs, tmp_path, page):
             shown = shown.partition("\nFindings before\n")[0]
         # Times differ from run to run; the result and the source lines do not.
         facts = r"\benergy \d+|pairs\.c:\d+|mpitrace: wrote a \w+|pair_energy"
+        said = with_loops_as_their_bodies(printed)
         for fact in re.findall(facts, shown):
-            assert fact in with_loops_as_their_bodies(printed), f"{command}\n{printed}"
+            assert fact in said, f"{command}\n{printed}"
 
 
 def anchors_of(page):
